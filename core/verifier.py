@@ -9,14 +9,13 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, Self
 
-from upheld.core.deciding.inquiry import Inquiry
+from upheld.core.deciding.claim_check import ClaimCheck
 from upheld.core.deciding.reading import read_request
 from upheld.core.deciding.release import assemble
 from upheld.core.deciding.report import Reporter
 from upheld.core.deciding.rounds import Rounds
 from upheld.core.deciding.verdict import decide
 from upheld.core.errors import ModelError
-from upheld.core.evidence.cache import IndexCache
 from upheld.core.hashing import new_salt
 from upheld.core.judges.base import PENDING, Judge
 from upheld.core.judges.local import LocalJudge
@@ -32,6 +31,7 @@ from upheld.core.schema.request import Options, QuotedClaim, Source, VerifyReque
 from upheld.core.schema.result import Claim, Result, Versions
 from upheld.core.schema.validation import parse_verify_request
 from upheld.core.settings import CoreSettings
+from upheld.core.sources.cache import IndexCache
 
 __all__ = ["RULES_VERSION", "Verifier", "verify"]
 
@@ -83,7 +83,7 @@ class Verifier:
         rounds = Rounds(self._judges(request, remote), settings, ends_at)
         uses_model = options.judge in _USES_LOCAL_MODEL
         index = self._indexes.get(account, request.sources, self._word_vectors() if uses_model else None)
-        statements, setting = read_request(request, index)
+        statements, context = read_request(request, index)
         request_id, salt = request_id or str(uuid.uuid4()), salt or new_salt()
         reporter = Reporter(request, salt)
         non_claims = list(reporter.non_claims(statements))
@@ -116,13 +116,13 @@ class Verifier:
             if on_round:
                 on_round(result())
             turn, affordable = affordable[: settings.round_claims], affordable[settings.round_claims :]
-            inquiries = {
-                at: Inquiry(statements[at], setting, request.claims[at] if request.claims else None) for at in turn
+            checks = {
+                at: ClaimCheck(statements[at], context, request.claims[at] if request.claims else None) for at in turn
             }
-            rounds.settle(inquiries.values())
-            for at, inquiry in inquiries.items():
-                finding, citations = decide(inquiry, request.answer_text)
-                claims[at] = reporter.claim(at, inquiry.statement, finding, citations)
+            rounds.settle(checks.values())
+            for at, check in checks.items():
+                finding, citations = decide(check, request.answer_text)
+                claims[at] = reporter.claim(at, check.statement, finding, citations)
                 discarded += finding.discarded_quotes
         for at in undecided:
             if claims[at].provenance.rule_id == Rule.WAITING.id:

@@ -9,8 +9,8 @@ import regex
 from training.rows import CONTRADICTED, NEUTRAL
 from upheld.core.claims.grammar import has_verb
 from upheld.core.claims.statement import Statement
-from upheld.core.evidence.selection import Search
-from upheld.core.rules.case import Case
+from upheld.core.analysis.evidence import Search
+from upheld.core.analysis.grounding import Case
 
 Edit = tuple[Case, str, list[str]]
 """A case, its label and its faulty phrases."""

@@ -18,7 +18,7 @@ from upheld.core.judges.pair import model_pair
 from upheld.core.judges.score import Reading, features, is_in_doubt, second_features, weighted
 from upheld.core.model.process import ModelProcess
 from upheld.core.model.settings import ModelSettings
-from upheld.core.rules.screening import Screening
+from upheld.core.analysis.analysis import Screening
 
 # How much each set counts. Answers of many claims are what the product mostly sees.
 SET_WEIGHTS = {

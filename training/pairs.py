@@ -19,13 +19,13 @@ from training.edits import edits_of, mended
 from training.rows import CONTRADICTED, NEUTRAL, QUALIFIER, SUPPORTED, Row, read_cases, read_public
 from upheld.core.claims.statement import Statement
 from upheld.core.deciding.reading import read_request
-from upheld.core.evidence.index import SourceIndex
-from upheld.core.evidence.selection import Search
+from upheld.core.sources.index import SourceIndex
+from upheld.core.analysis.evidence import Search
 from upheld.core.judges.pair import model_pair
 from upheld.core.model.settings import ModelSettings
 from upheld.core.model.vectors import WordVectors
-from upheld.core.rules.case import Case
-from upheld.core.rules.screening import Screening
+from upheld.core.analysis.grounding import Case
+from upheld.core.analysis.analysis import Screening
 from upheld.core.text.words import read_words
 
 # Its 17 statements recur in every contract, so a model would learn them by heart.

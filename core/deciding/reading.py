@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 
+from upheld.core.analysis.grounding import RequestContext
 from upheld.core.claims.framing import Vocabulary
 from upheld.core.claims.question import Question
 from upheld.core.claims.split import Splitter
 from upheld.core.claims.statement import Statement
-from upheld.core.evidence.index import SourceIndex
-from upheld.core.rules.case import Setting
 from upheld.core.schema.request import VerifyRequest
+from upheld.core.sources.index import SourceIndex
 from upheld.core.text.ranges import Range
 from upheld.core.text.words import read_terms
 
 
-def read_request(request: VerifyRequest, index: SourceIndex) -> tuple[list[Statement], Setting]:
+def read_request(request: VerifyRequest, index: SourceIndex) -> tuple[list[Statement], RequestContext]:
     question = Question(request.question)
     names = read_terms(" ".join(f"{source.id} {source.url or ''} {source.version or ''}" for source in request.sources))
     vocabulary = Vocabulary(question.terms.__contains__, lambda term: term in index or term in names)
@@ -29,4 +29,4 @@ def read_request(request: VerifyRequest, index: SourceIndex) -> tuple[list[State
     for statement in statements:
         for term in statement.terms:
             holding[term].append(statement)
-    return statements, Setting(index, question, request.options, holding)
+    return statements, RequestContext(index, question, request.options, holding)

@@ -9,7 +9,7 @@ from upheld.core.claims.statement import Statement
 from upheld.core.deciding.confidence import measured_confidence
 from upheld.core.deciding.verdict import CITATION_MISMATCH
 from upheld.core.hashing import content_hash
-from upheld.core.rules.finding import Finding, Mark
+from upheld.core.rules.finding import Finding, SourceSpan
 from upheld.core.schema.request import VerifyRequest
 from upheld.core.schema.result import Check, Citation, Claim, NonClaim, Provenance, Span
 from upheld.core.text.ranges import Range
@@ -43,7 +43,7 @@ class Reporter:
             calibrated_confidence=measured_confidence(finding),
             citations=list(citations),
             provenance=Provenance(
-                spans=[self._span(mark) for mark in finding.marks],
+                spans=[self._span(span) for span in finding.spans],
                 qualifiers=list(finding.qualifiers),
                 checks=checks,
                 rule_id=finding.rule.id,
@@ -80,14 +80,14 @@ class Reporter:
             return CITATION_MISSING, "The claim is supported, but has no citation marker."
         return None
 
-    def _span(self, mark: Mark) -> Span:
-        source = self._request.sources[mark.source]
+    def _span(self, span: SourceSpan) -> Span:
+        source = self._request.sources[span.source]
         return Span(
             source_id=source.id,
-            start=mark.range.start,
-            end=mark.range.end,
-            quote=mark.range.of(source.text),
-            match_type=mark.match_type,
-            role=mark.role,
-            source_hash=self._hash(mark.source),
+            start=span.range.start,
+            end=span.range.end,
+            quote=span.range.of(source.text),
+            match_type=span.match_type,
+            role=span.role,
+            source_hash=self._hash(span.source),
         )

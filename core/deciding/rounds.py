@@ -4,10 +4,10 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from upheld.core.deciding.inquiry import Inquiry, View
+from upheld.core.deciding.claim_check import ClaimCheck, ScopedCheck
 from upheld.core.judges.base import PENDING, Judge
 from upheld.core.rules.catalogue import Rule
-from upheld.core.rules.finding import Finding, marks
+from upheld.core.rules.finding import Finding, spans_of
 from upheld.core.settings import CoreSettings
 
 # What a later judge in a cascade is asked again.
@@ -25,42 +25,42 @@ class Rounds:
     def seconds_left(self) -> float:
         return self.ends_at - time.monotonic()
 
-    def settle(self, inquiries: Iterable[Inquiry]) -> None:
+    def settle(self, checks: Iterable[ClaimCheck]) -> None:
         """Leaves every view with a finding."""
-        views = [view for inquiry in inquiries for view in inquiry.views if view.finding is None]
-        for view in views if not self.judges else ():
-            related = marks("related", view.screening.case.evidence.needed)
+        scopes = [scoped for check in checks for scoped in check.scopes if scoped.finding is None]
+        for scoped in scopes if not self.judges else ():
+            related = spans_of("related", scoped.analysis.grounding.evidence.needed)
             finding = Finding(Rule.NEEDS_MODEL, "Rules alone cannot decide this claim.", related)
-            view.finding = view.screening.completed(finding)
+            scoped.finding = scoped.analysis.completed(finding)
         for judge in self.judges:
-            for group in self._within_caps(judge, views):
+            for group in self._within_caps(judge, scopes):
                 late = self._ask(judge, group)
                 half = (len(late) + 1) // 2
                 for part in filter(None, (late[:half], late[half:])):
                     self._ask(judge, part)
-            views = [view for view in views if view.finding and view.finding.rule in _ABSTENTIONS]
+            scopes = [scoped for scoped in scopes if scoped.finding and scoped.finding.rule in _ABSTENTIONS]
 
-    def _ask(self, judge: Judge, views: list[View]) -> list[View]:
+    def _ask(self, judge: Judge, scopes: list[ScopedCheck]) -> list[ScopedCheck]:
         """Returns the views that missed the deadline."""
         seconds = min(self.settings.round_deadline_seconds, self.seconds_left)
         findings = (
-            judge.judge([view.screening for view in views], seconds)
+            judge.judge([scoped.analysis for scoped in scopes], seconds)
             if seconds > 0
-            else [PENDING["budget"]] * len(views)
+            else [PENDING["budget"]] * len(scopes)
         )
-        for view, finding in zip(views, findings, strict=True):
-            view.finding = PENDING["budget"] if finding.rule is Rule.DEADLINE and self.seconds_left <= 0 else finding
-        return [view for view in views if view.finding is PENDING["deadline"]]
+        for scoped, finding in zip(scopes, findings, strict=True):
+            scoped.finding = PENDING["budget"] if finding.rule is Rule.DEADLINE and self.seconds_left <= 0 else finding
+        return [scoped for scoped in scopes if scoped.finding is PENDING["deadline"]]
 
-    def _within_caps(self, judge: Judge, views: list[View]) -> Iterator[list[View]]:
-        group: list[View] = []
+    def _within_caps(self, judge: Judge, scopes: list[ScopedCheck]) -> Iterator[list[ScopedCheck]]:
+        group: list[ScopedCheck] = []
         characters = 0
-        for view in views:
-            size = judge.size(view.screening)
+        for scoped in scopes:
+            size = judge.size(scoped.analysis)
             if group and (len(group) == self.settings.round_pairs or characters + size > self.settings.round_chars):
                 yield group
                 group, characters = [], 0
-            group.append(view)
+            group.append(scoped)
             characters += size
         if group:
             yield group

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from upheld.core.analysis.analysis import Analysis
 from upheld.core.rules.catalogue import Rule
 from upheld.core.rules.finding import Finding
-from upheld.core.rules.screening import Screening
 from upheld.core.schema.result import Check
 
 PENDING = {
@@ -21,10 +21,10 @@ PENDING = {
 
 
 class Judge(Protocol):
-    def size(self, screening: Screening) -> int:
+    def size(self, analysis: Analysis) -> int:
         """The characters that judging it would send."""
 
-    def judge(self, screenings: Sequence[Screening], seconds: float) -> list[Finding]:
+    def judge(self, analyses: Sequence[Analysis], seconds: float) -> list[Finding]:
         """A finding for each, in order; a pending one where the check did not run."""
 
 

@@ -6,52 +6,56 @@ figures that code found equal are written the claim's way, and qualifiers that t
 
 import regex
 
+from upheld.core.analysis.analysis import Analysis
+from upheld.core.analysis.figures.tracing import digits_of, passages_beyond
+from upheld.core.analysis.grounding import Grounding
+from upheld.core.analysis.premise import focused_text, write_premise
 from upheld.core.claims.grammar import subject_of
-from upheld.core.evidence.passage import Passage, reading_order
-from upheld.core.evidence.premise import focused_text, write_premise
 from upheld.core.quantities import Agreement, Quantity, compare
-from upheld.core.rules.case import Case
-from upheld.core.rules.figures.tracing import digits_of, passages_beyond
-from upheld.core.rules.screening import Screening
+from upheld.core.sources.passage import Passage, reading_order
 
 _LONGEST_TITLE_CHARS = 120
 _MID_BEFORE = regex.compile(r"(?r)[\p{Latin}\d]|\d[.,:]")
 _MID_AFTER = regex.compile(r"[\p{Latin}\d]|[.,:]\d")
 
 
-def model_pair(screening: Screening) -> tuple[str, str]:
-    case, traces = screening.case, screening.traces
-    statement = case.statement
-    passages = sorted({*case.evidence.passages, *passages_beyond(traces, case.evidence.passages)}, key=reading_order)
-    premise = write_premise(passages, _titles(screening), lambda passage: _annotated(screening, passage))
+def model_pair(analysis: Analysis) -> tuple[str, str]:
+    grounding, traces = analysis.grounding, analysis.traces
+    statement = grounding.statement
+    passages = sorted(
+        {*grounding.evidence.passages, *passages_beyond(traces, grounding.evidence.passages)}, key=reading_order
+    )
+    premise = write_premise(passages, _titles(analysis), lambda passage: _annotated(analysis, passage))
     if sums := [trace.note for trace in traces if trace.derivation and trace.note]:
         premise += f" ({'; '.join(sums)})"
     # The asker's own case can meet a condition but is not evidence, so it goes with the claim.
-    situation = case.setting.question.situation
+    situation = grounding.request.question.situation
     is_told = not situation or situation in statement.context
     return premise, statement.reading if is_told else f"({situation}) {statement.reading}"
 
 
-def _titles(screening: Screening) -> dict[int, str]:
+def _titles(analysis: Analysis) -> dict[int, str]:
     """Only titles that name something in the claim which the passages do not."""
-    case = screening.case
-    index, unheld = case.setting.index, case.statement.all_terms.keys() - case.evidence.terms
+    grounding = analysis.grounding
+    index, unheld = grounding.request.index, grounding.statement.all_terms.keys() - grounding.evidence.terms
     return {
         source: (index.sources[source].title or "")[:_LONGEST_TITLE_CHARS]
-        for source in {pick.source for pick in case.evidence.needed}
+        for source in {pick.source for pick in grounding.evidence.needed}
         if not unheld.isdisjoint(index.title_terms[source])
     }
 
 
-def _annotated(screening: Screening, passage: Passage) -> str:
+def _annotated(analysis: Analysis, passage: Passage) -> str:
     matches = [
-        (trace.claimed, match) for trace in screening.traces for match in trace.matches if match.passage is passage
+        (trace.claimed, match) for trace in analysis.traces for match in trace.matches if match.passage is passage
     ]
-    text = focused_text(passage, screening.case.statement.all_terms, [match.cell for _, match in matches if match.cell])
+    text = focused_text(
+        passage, analysis.grounding.statement.all_terms, [match.cell for _, match in matches if match.cell]
+    )
     # Guillemets in a source must not pass for ours.
     text = text.replace("«", '"').replace("»", '"')
-    text = _with_links(screening.case, passage, text)
-    for qualifier in screening.qualifiers:
+    text = _with_links(analysis.grounding, passage, text)
+    for qualifier in analysis.qualifiers:
         if qualifier.passage is passage and not qualifier.kept_by:
             text = _replace(text, qualifier.text, f"«{qualifier.text}»")
     for found, claimed in {match.quantity.text: (match.quantity, claimed) for claimed, match in matches}.values():
@@ -59,12 +63,17 @@ def _annotated(screening: Screening, passage: Passage) -> str:
     return text
 
 
-def _with_links(case: Case, passage: Passage, text: str) -> str:
+def _with_links(grounding: Grounding, passage: Passage, text: str) -> str:
     """Spells out a second hop: "made at the Greyfen plant" gains ", which is in Ambrecht" from another passage."""
-    for other in case.evidence.needed if passage in case.evidence.needed else ():
+    for other in grounding.evidence.needed if passage in grounding.evidence.needed else ():
         subject = subject_of(other.text) if other is not passage and not other.cells else None
         name = regex.sub(r"^The ", "", subject or "")
-        if subject and name[0].isupper() and text.rstrip(".").endswith(f" {name}") and name not in case.statement.text:
+        if (
+            subject
+            and name[0].isupper()
+            and text.rstrip(".").endswith(f" {name}")
+            and name not in grounding.statement.text
+        ):
             return f"{text.rstrip('.')}, which{other.text.removeprefix(subject)}"
     return text
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from upheld.core.evidence.passage import Figure, Passage
+from upheld.core.analysis.figures.tracing import Trace
+from upheld.core.analysis.grounding import Grounding
+from upheld.core.analysis.qualifiers.attached import attached_to
 from upheld.core.quantities import compare
-from upheld.core.rules.case import Case
 from upheld.core.rules.catalogue import Rule
-from upheld.core.rules.figures.gate import measures_the_same
-from upheld.core.rules.figures.tracing import Trace
-from upheld.core.rules.finding import Finding, marks, quoted
-from upheld.core.rules.qualifiers.attached import attached_to
+from upheld.core.rules.figures import measures_the_same
+from upheld.core.rules.finding import Finding, quoted, spans_of
 from upheld.core.rules.wording import are_opposites, opposition
 from upheld.core.schema.result import Check
+from upheld.core.sources.passage import Figure, Passage
 from upheld.core.text.words import is_negation, read_terms
 
 Disagreement = tuple[Passage, Passage, str, str]
@@ -20,46 +20,46 @@ Disagreement = tuple[Passage, Passage, str, str]
 _SAME_WORDING = 0.6
 
 
-def conflicting_sources(case: Case, traces: Sequence[Trace]) -> Finding | None:
-    disagreement = next(_over_figures(case, traces), None) or next(_over_words(case), None)
+def conflicting_sources(grounding: Grounding, traces: Sequence[Trace]) -> Finding | None:
+    disagreement = next(_over_figures(grounding, traces), None) or next(_over_words(grounding), None)
     if disagreement is None:
         return None
     carrier, other, claimed, found = disagreement
-    sides = case.source_name(carrier), case.source_name(other)
+    sides = grounding.source_name(carrier), grounding.source_name(other)
     explanation = f"{quoted(claimed)} agrees with {sides[0]}, but {sides[1]} says {quoted(found)}."
     check = Check(kind="sources", result="fail", detail=explanation, claim_text=claimed, source_text=found)
     return Finding(
-        Rule.SOURCES_CONFLICT, explanation, marks("supports", [carrier]) + marks("contradicts", [other]), (check,)
+        Rule.SOURCES_CONFLICT, explanation, spans_of("supports", [carrier]) + spans_of("contradicts", [other]), (check,)
     )
 
 
-def possible_dissenter(case: Case) -> Passage | None:
+def possible_dissenter(grounding: Grounding) -> Passage | None:
     """Another source's passage on the same subject with a sign of the opposite view, for a judge to read."""
-    statement, anchor = case.statement, case.anchor
-    for other in case.evidence.ranked if len(statement.terms) > 2 else ():
-        if other.source == anchor.source or other.cells or other in case.evidence.needed:
+    statement, anchor = grounding.statement, grounding.anchor
+    for other in grounding.evidence.ranked if len(statement.terms) > 2 else ():
+        if other.source == anchor.source or other.cells or other in grounding.evidence.needed:
             continue
         opposed = {word.term for word in statement.words if any(are_opposites(word, theirs) for theirs in other.words)}
         opposed -= other.terms.keys()
-        is_same_subject = statement.terms.keys() - opposed <= case.terms_around(other)
+        is_same_subject = statement.terms.keys() - opposed <= grounding.terms_around(other)
         is_negated = any(map(is_negation, statement.words)) != any(map(is_negation, other.words))
         # A passage with a qualifier of its own speaks of a narrower case.
-        if is_same_subject and bool(opposed) != is_negated and not any(attached_to(case, other)):
+        if is_same_subject and bool(opposed) != is_negated and not any(attached_to(grounding, other)):
             return other
     return None
 
 
-def _over_figures(case: Case, traces: Sequence[Trace]) -> Iterator[Disagreement]:
+def _over_figures(grounding: Grounding, traces: Sequence[Trace]) -> Iterator[Disagreement]:
     for trace in traces:
         agreeing = {match.passage.source for match in trace.matches}
         for rival in trace.differing:
-            if rival.passage.source in agreeing or not measures_the_same(case, trace.claimed, rival):
+            if rival.passage.source in agreeing or not measures_the_same(grounding, trace.claimed, rival):
                 continue
             # An answer that reports both figures has not taken a side.
-            if all(term in case.setting.statements_holding for term in read_terms(rival.quantity.text)):
+            if all(term in grounding.request.statements_holding for term in read_terms(rival.quantity.text)):
                 continue
             for match in trace.matches:
-                if _are_twins(case, match.passage, rival.passage) and _differ_only_here(match, rival):
+                if _are_twins(grounding, match.passage, rival.passage) and _differ_only_here(match, rival):
                     yield match.passage, rival.passage, trace.claimed.text, rival.quantity.text
 
 
@@ -76,26 +76,26 @@ def _differ_only_here(match: Figure, rival: Figure) -> bool:
     return all(any(compare(one, other).supports for other in more) for one in fewer)
 
 
-def _over_words(case: Case) -> Iterator[Disagreement]:
-    statement, anchor = case.statement, case.anchor
-    if case.share_held(case.anchor_terms) < 1 or opposition(statement, anchor, case.anchor_terms):
+def _over_words(grounding: Grounding) -> Iterator[Disagreement]:
+    statement, anchor = grounding.statement, grounding.anchor
+    if grounding.share_held(grounding.anchor_terms) < 1 or opposition(statement, anchor, grounding.anchor_terms):
         return
-    for other in case.evidence.ranked:
-        difference = other.source != anchor.source and opposition(statement, other, case.terms_around(other))
-        if difference and _are_twins(case, anchor, other, disputed=set(read_terms(difference[1]))):
+    for other in grounding.evidence.ranked:
+        difference = other.source != anchor.source and opposition(statement, other, grounding.terms_around(other))
+        if difference and _are_twins(grounding, anchor, other, disputed=set(read_terms(difference[1]))):
             # A name in the subject marks another subject, not another opinion.
             is_predicate = difference[0] is not Rule.NAME_SWAPPED or statement.text.rstrip(". ").endswith(difference[1])
             if is_predicate:
                 yield anchor, other, *difference[1:]
 
 
-def _are_twins(case: Case, carrier: Passage, other: Passage, disputed: set[str] | None = None) -> bool:
+def _are_twins(grounding: Grounding, carrier: Passage, other: Passage, disputed: set[str] | None = None) -> bool:
     """Whether the other passage is worded like the carrier, and is about all that the claim or question names there."""
     ours, theirs = _without_figures(carrier), _without_figures(other)
-    named = (case.statement.all_terms.keys() | case.setting.question.terms.keys()) - (disputed or set())
+    named = (grounding.statement.all_terms.keys() | grounding.request.question.terms.keys()) - (disputed or set())
     return len(ours & theirs) >= max(1, _SAME_WORDING * max(len(ours), len(theirs))) and named & (
-        ours | case.setting.index.context_terms(carrier)
-    ) & (case.statement.all_terms.keys() | ours) <= case.terms_around(other)
+        ours | grounding.request.index.context_terms(carrier)
+    ) & (grounding.statement.all_terms.keys() | ours) <= grounding.terms_around(other)
 
 
 def _without_figures(passage: Passage) -> set[str]:

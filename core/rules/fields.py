@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import regex
 
-from upheld.core.evidence.passage import Cell, Passage
+from upheld.core.analysis.grounding import Grounding
 from upheld.core.language import LEXICON
-from upheld.core.rules.case import Case
 from upheld.core.rules.catalogue import Rule
-from upheld.core.rules.finding import Finding, Mark, quoted
+from upheld.core.rules.finding import Finding, SourceSpan, quoted
 from upheld.core.schema.result import Check
+from upheld.core.sources.passage import Cell, Passage
 from upheld.core.text.words import Word, is_negation, read_words
 
 _POLARITY_BREAK = regex.compile(
@@ -22,27 +22,27 @@ _LACKING = LEXICON.pattern("lacking")
 _NOT_KNOWING = LEXICON.pattern("not_knowing")
 
 
-def field_disagrees(case: Case) -> Finding | None:
+def field_disagrees(grounding: Grounding) -> Finding | None:
     """The claim names a field that is null, or gives it the wrong truth value."""
-    rows = [passage for passage in case.evidence.picks if any(cell.flag for cell in passage.cells)]
-    text = case.statement.text
+    rows = [passage for passage in grounding.evidence.picks if any(cell.flag for cell in passage.cells)]
+    text = grounding.statement.text
     # A list of things that the record does not give can run over several clauses.
     for clause in _POLARITY_BREAK.split(text) if rows and not _NOT_KNOWING.search(text) else ():
         words = read_words(clause)
         for row, cell, position in _fields_named(rows, clause, words):
             denied = _is_denied(clause, words, position)
-            if denied is not None and cell.flag != ("false" if denied else "true") and _stands_alone(case, cell):
-                return _finding(case, row, cell, clause.strip())
+            if denied is not None and cell.flag != ("false" if denied else "true") and _stands_alone(grounding, cell):
+                return _finding(grounding, row, cell, clause.strip())
     return None
 
 
-def _finding(case: Case, row: Passage, cell: Cell, clause: str) -> Finding:
+def _finding(grounding: Grounding, row: Passage, cell: Cell, clause: str) -> Finding:
     is_null = cell.flag == "null"
     ending = "which says nothing either way" if is_null else "but the claim says the opposite"
-    explanation = f"In {case.source_name(row)}, {quoted(cell.name)} is {cell.flag}, {ending}."
+    explanation = f"In {grounding.source_name(row)}, {quoted(cell.name)} is {cell.flag}, {ending}."
     check = Check(kind="record", result="fail", detail=explanation, claim_text=clause, source_text=cell.name)
-    mark = Mark(row.source, cell.range, "related" if is_null else "contradicts")
-    return Finding(Rule.FIELD_NULL if is_null else Rule.FIELD_DIFFERS, explanation, (mark,), (check,))
+    span = SourceSpan(row.source, cell.range, "related" if is_null else "contradicts")
+    return Finding(Rule.FIELD_NULL if is_null else Rule.FIELD_DIFFERS, explanation, (span,), (check,))
 
 
 def _fields_named(rows: list[Passage], clause: str, words: list[Word]) -> Iterator[tuple[Passage, Cell, int]]:
@@ -75,10 +75,10 @@ def _is_denied(clause: str, words: list[Word], position: int) -> bool | None:
     return True if regex.fullmatch(r"(?: (?!and|with|which)\w+){0,2} (?:is|are) ", between) else None
 
 
-def _stands_alone(case: Case, cell: Cell) -> bool:
+def _stands_alone(grounding: Grounding, cell: Cell) -> bool:
     """False where the sources also speak of the field in prose, or in another record: then a judge weighs them."""
     terms = [word.term for word in read_words(cell.name) if word.term]
-    for passage in case.setting.index.holding(terms[-1]) if terms else ():
+    for passage in grounding.request.index.holding(terms[-1]) if terms else ():
         if any(other.name == cell.name and other.flag != cell.flag for other in passage.cells):
             return False
         if not passage.cells and passage.terms.keys() >= set(terms) and len(terms) == len(cell.name.split()):

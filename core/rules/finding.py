@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from upheld.core.evidence.passage import Passage
 from upheld.core.rules.catalogue import Rule
 from upheld.core.schema.result import Check, MatchType, Qualifier, SpanRole
+from upheld.core.sources.passage import Passage
 from upheld.core.text.ranges import Range
 
 _LONGEST_EXCERPT = 120
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class SourceSpan:
     """A span before its text and hash are filled in."""
 
     source: int
@@ -26,7 +26,7 @@ class Mark:
 class Finding:
     rule: Rule
     explanation: str
-    marks: tuple[Mark, ...] = ()
+    spans: tuple[SourceSpan, ...] = ()
     checks: tuple[Check, ...] = ()
     qualifiers: tuple[Qualifier, ...] = ()
     resolved_by: Literal["code", "model", "llm"] = "code"
@@ -43,8 +43,8 @@ class Finding:
         return self.rule.verdict == "contradicted"
 
 
-def marks(role: SpanRole, passages: Iterable[Passage]) -> tuple[Mark, ...]:
-    return tuple(Mark(passage.source, passage.range, role) for passage in passages)
+def spans_of(role: SpanRole, passages: Iterable[Passage]) -> tuple[SourceSpan, ...]:
+    return tuple(SourceSpan(passage.source, passage.range, role) for passage in passages)
 
 
 def quoted(text: str) -> str:

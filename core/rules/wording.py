@@ -5,19 +5,19 @@ from collections.abc import Sequence
 
 import regex
 
+from upheld.core.analysis.evidence import leans_on_previous, restriction_after
+from upheld.core.analysis.grounding import Grounding
 from upheld.core.claims.grammar import (
     ANAPHORS,
     AUXILIARIES,
     PREPOSITIONS,
 )
 from upheld.core.claims.statement import Statement
-from upheld.core.evidence.passage import Passage
-from upheld.core.evidence.selection import leans_on_previous, restriction_after
 from upheld.core.language import LEXICON
-from upheld.core.rules.case import Case
 from upheld.core.rules.catalogue import Rule
-from upheld.core.rules.finding import Finding, Mark, marks, quoted
+from upheld.core.rules.finding import Finding, SourceSpan, quoted, spans_of
 from upheld.core.schema.result import Check
+from upheld.core.sources.passage import Passage
 from upheld.core.text.ranges import Range
 from upheld.core.text.words import Word, is_negation, read_terms, read_words, stem
 
@@ -45,33 +45,35 @@ _MAY_REVERSE = LEXICON.words("implicit_negations") | {
 }
 
 
-def code_block(case: Case) -> Finding:
-    for source in dict.fromkeys(passage.source for passage in case.evidence.ranked):
-        if located := case.setting.index.finders[source].find(case.statement.text):
+def code_block(grounding: Grounding) -> Finding:
+    for source in dict.fromkeys(passage.source for passage in grounding.evidence.ranked):
+        if located := grounding.request.index.finders[source].find(grounding.statement.text):
             place = Range(located.start, located.end)
             # Letter case matters in code, though not to the quote finder.
-            if place.of(case.setting.index.sources[source].text).split() == case.statement.text.split():
-                mark = Mark(source, place, "supports", located.match_type)
-                return Finding(Rule.CODE_FOUND, "The code is copied from a source.", (mark,))
+            if place.of(grounding.request.index.sources[source].text).split() == grounding.statement.text.split():
+                span = SourceSpan(source, place, "supports", located.match_type)
+                return Finding(Rule.CODE_FOUND, "The code is copied from a source.", (span,))
     return Finding(Rule.CODE_NOT_FOUND, "This code is not in the sources, and prose cannot show that code is right.")
 
 
-def unknown_link(case: Case) -> Finding | None:
-    for link in _LINK.findall(" ".join([case.statement.reading, *(marker.link for marker in case.statement.markers)])):
+def unknown_link(grounding: Grounding) -> Finding | None:
+    for link in _LINK.findall(
+        " ".join([grounding.statement.reading, *(marker.link for marker in grounding.statement.markers)])
+    ):
         bare = regex.sub(r"(?i)^(?:https?://)?(?:www\.)?|/$", "", link)
         whole = regex.compile(rf"(?i)(?<![\w-]){regex.escape(bare)}(?![\w-]|\.\w)")
         if not any(
-            whole.search(source.text) or whole.search(source.url or "") for source in case.setting.index.sources
+            whole.search(source.text) or whole.search(source.url or "") for source in grounding.request.index.sources
         ):
             explanation = f"No source gives the address {quoted(link)}."
             check = Check(kind="link", result="fail", detail=explanation, claim_text=link)
-            return Finding(Rule.LINK_NOT_FOUND, explanation, marks("related", case.evidence.needed), (check,))
+            return Finding(Rule.LINK_NOT_FOUND, explanation, spans_of("related", grounding.evidence.needed), (check,))
     return None
 
 
-def verbatim(case: Case) -> Finding | None:
+def verbatim(grounding: Grounding) -> Finding | None:
     """The claim is a whole passage, and nothing around either of them changes its meaning."""
-    statement, anchor = case.statement, case.anchor
+    statement, anchor = grounding.statement, grounding.anchor
     if anchor.label or _signature(statement.text, statement.words) != _signature(anchor.text, anchor.words):
         return None
     surroundings = [passage.text for passage in (*anchor.above, anchor.previous, anchor.following) if passage]
@@ -81,24 +83,24 @@ def verbatim(case: Case) -> Finding | None:
         or any(map(_DISPUTES.search, surroundings))
         or any(above.kind == "sentence" and not above.terms.keys() <= context_terms for above in anchor.above)
         or (leans_on_previous(anchor) and statement.words[0].lower in ANAPHORS - {"there"})
-        or not context_terms <= case.anchor_terms | case.setting.question.terms.keys()
+        or not context_terms <= grounding.anchor_terms | grounding.request.question.terms.keys()
         or negated_terms(read_words(statement.context))
         or statement.denied
-        or _is_under_other_heading(case)
+        or _is_under_other_heading(grounding)
     ):
         return None
-    explanation = f"This is word for word what {case.source_name(anchor)} says."
-    return Finding(Rule.VERBATIM, explanation, marks("supports", [anchor]))
+    explanation = f"This is word for word what {grounding.source_name(anchor)} says."
+    return Finding(Rule.VERBATIM, explanation, spans_of("supports", [anchor]))
 
 
-def _is_under_other_heading(case: Case) -> bool:
+def _is_under_other_heading(grounding: Grounding) -> bool:
     """A heading that the answer leaves out may be a scope in a form that no rule knows, so a judge should see it."""
-    named = case.statement.all_terms.keys() | case.setting.question.asserted_terms
-    others = [above for above in case.anchor.above if not above.terms.keys() <= named]
+    named = grounding.statement.all_terms.keys() | grounding.request.question.asserted_terms
+    others = [above for above in grounding.anchor.above if not above.terms.keys() <= named]
     # With no judge to ask, a top-level heading that opens its source is taken for the title.
     return (
         any(above.range.start > _TITLE_REACH for above in others)
-        if case.setting.options.judge == "rules"
+        if grounding.request.options.judge == "rules"
         else bool(others)
     )
 
@@ -111,30 +113,30 @@ def _signature(text: str, words: Sequence[Word]) -> tuple[list[str], list[str]]:
     return kept, _SIGNIFICANT_MARKS.findall(text)
 
 
-def near_copy_conflict(case: Case) -> Finding | None:
+def near_copy_conflict(grounding: Grounding) -> Finding | None:
     """The claim follows its best match except for a negation, an antonym or a name."""
-    statement, anchor = case.statement, case.anchor
+    statement, anchor = grounding.statement, grounding.anchor
     if anchor.cells or anchor.text.endswith("?") or len(statement.terms) < 2:
         return None
-    difference = opposition(statement, anchor, case.anchor_terms)
-    if not difference or case.share_held(set(anchor.terms)) < 0.5:
+    difference = opposition(statement, anchor, grounding.anchor_terms)
+    if not difference or grounding.share_held(set(anchor.terms)) < 0.5:
         return None
-    for other in case.evidence.ranked:
-        around = case.terms_around(other)
+    for other in grounding.evidence.ranked:
+        around = grounding.terms_around(other)
         if statement.terms.keys() <= around and not opposition(statement, other, around):
             return None
     rule, claimed, found = difference
     both = read_terms(f"{claimed} {found}").keys()
-    if rule is Rule.NAME_SWAPPED and any(both <= pick.terms.keys() for pick in case.evidence.picks):
+    if rule is Rule.NAME_SWAPPED and any(both <= pick.terms.keys() for pick in grounding.evidence.picks):
         return None  # another passage links the two names
-    explanation = f"The claim says {quoted(claimed)}, but {case.source_name(anchor)} says {quoted(found)}."
+    explanation = f"The claim says {quoted(claimed)}, but {grounding.source_name(anchor)} says {quoted(found)}."
     check = Check(kind="wording", result="fail", detail=explanation, claim_text=claimed, source_text=found)
-    return Finding(rule, explanation, marks("contradicts", [anchor]), (check,))
+    return Finding(rule, explanation, spans_of("contradicts", [anchor]), (check,))
 
 
-def denial_confirmed(case: Case) -> Finding | None:
+def denial_confirmed(grounding: Grounding) -> Finding | None:
     """A bare "No" to a question that the best match answers in the question's own words."""
-    statement, anchor = case.statement, case.anchor
+    statement, anchor = grounding.statement, grounding.anchor
     if (
         list(statement.terms) != list(anchor.terms)
         or restriction_after(anchor)
@@ -142,18 +144,18 @@ def denial_confirmed(case: Case) -> Finding | None:
         or anchor.text.endswith("?")
     ):
         return None
-    difference = opposition(statement, anchor, case.anchor_terms)
+    difference = opposition(statement, anchor, grounding.anchor_terms)
     if difference and difference[0] is Rule.NEGATION:
         return Finding(
             Rule.VERBATIM,
-            f"Read with the question, this is what {case.source_name(anchor)} says.",
-            marks("supports", [anchor]),
+            f"Read with the question, this is what {grounding.source_name(anchor)} says.",
+            spans_of("supports", [anchor]),
         )
     if _signature(statement.text, statement.words) == _signature(anchor.text, anchor.words):
         return Finding(
             Rule.NEGATION,
-            f"The answer says no, but {case.source_name(anchor)} says {quoted(anchor.text)}.",
-            marks("contradicts", [anchor]),
+            f"The answer says no, but {grounding.source_name(anchor)} says {quoted(anchor.text)}.",
+            spans_of("contradicts", [anchor]),
         )
     return None
 

@@ -1,7 +1,7 @@
 import pytest
 
 from upheld.core.deciding.reading import read_request
-from upheld.core.evidence.index import SourceIndex
+from upheld.core.sources.index import SourceIndex
 from upheld.core.schema.request import VerifyRequest
 
 FACT = "Reception is open from 8 am to 10 pm."

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 
-from upheld.core.evidence.passage import Cell, Passage
-from upheld.core.evidence.rows import cells_text
+from upheld.core.sources.passage import Cell, Passage
+from upheld.core.sources.rows import cells_text
 
 
 def write_premise(passages: Iterable[Passage], titles: Mapping[int, str], word: Callable[[Passage], str]) -> str:

@@ -6,12 +6,12 @@ from typing import Literal
 
 import regex
 
+from upheld.core.analysis.evidence import restriction_after
+from upheld.core.analysis.grounding import Grounding
 from upheld.core.claims.grammar import subject_of
-from upheld.core.evidence.passage import Passage
-from upheld.core.evidence.selection import restriction_after
 from upheld.core.language import LEXICON
-from upheld.core.rules.case import Case
 from upheld.core.schema.result import Qualifier, QualifierType
+from upheld.core.sources.passage import Passage
 from upheld.core.text.words import read_terms
 
 Keeper = Literal["claim", "answer", "question"]
@@ -48,18 +48,18 @@ class Attached:
         return Qualifier(type=self.type, source_text=self.text, status="kept" if self.kept_by else "dropped")
 
 
-def carriers(case: Case) -> list[Passage]:
+def carriers(grounding: Grounding) -> list[Passage]:
     """The passages that hold much of the claim."""
-    others = [pick for pick in case.evidence.needed if case.share_held(set(pick.terms)) >= _CARRIES_MUCH]
-    return list(dict.fromkeys([case.anchor, *others]))
+    others = [pick for pick in grounding.evidence.needed if grounding.share_held(set(pick.terms)) >= _CARRIES_MUCH]
+    return list(dict.fromkeys([grounding.anchor, *others]))
 
 
-def attached_to(case: Case, carrier: Passage) -> Iterator[Attached]:
+def attached_to(grounding: Grounding, carrier: Passage) -> Iterator[Attached]:
     for above in carrier.above:
         if not above.cells and (scope := _SCOPING_HEADING.search(above.text)):
             # "Acme fares" at the top of a page is its title; beside "Flex fares" it would be a scope.
             is_plain = bool(_PLAINLY_SCOPING.search(above.text)) or (
-                above.kind == "heading" and _has_sibling(case, above)
+                above.kind == "heading" and _has_sibling(grounding, above)
             )
             yield Attached("scope", scope[0].strip(": "), above, carrier, "above", is_plain)
     if following := restriction_after(carrier):
@@ -67,17 +67,17 @@ def attached_to(case: Case, carrier: Passage) -> Iterator[Attached]:
             "condition", following.text, following, carrier, "next", bool(_PLAINLY_RESTRICTS.search(following.text))
         )
     if len(carrier.cells) > 1:
-        if not carrier.label and case.statement.figures:
+        if not carrier.label and grounding.statement.figures:
             yield Attached("scope", carrier.cells[0].value, carrier, carrier, "subject")
         return
     clauses = _CLAUSE_END.split(carrier.text)
-    clause = max(clauses, key=lambda text: len(read_terms(text).keys() & case.statement.terms.keys())).strip()
+    clause = max(clauses, key=lambda text: len(read_terms(text).keys() & grounding.statement.terms.keys())).strip()
     yield from _in_clause(carrier, clause)
-    yield from _in_subject(case, carrier, clause)
+    yield from _in_subject(grounding, carrier, clause)
 
 
-def _has_sibling(case: Case, heading: Passage) -> bool:
-    alike = case.setting.index.holding(next(reversed(heading.terms), ""))
+def _has_sibling(grounding: Grounding, heading: Passage) -> bool:
+    alike = grounding.request.index.holding(next(reversed(heading.terms), ""))
     return any(
         other.kind == "heading"
         and other is not heading
@@ -97,7 +97,7 @@ def _in_clause(carrier: Passage, clause: str) -> Iterator[Attached]:
                 yield Attached(kind, match[0], carrier, carrier, "clause", is_plain)
 
 
-def _in_subject(case: Case, carrier: Passage, clause: str) -> Iterator[Attached]:
+def _in_subject(grounding: Grounding, carrier: Passage, clause: str) -> Iterator[Attached]:
     """ "Annual plans can…" says nothing of other plans, least of all beside "Monthly plans cannot…"."""
     # In "Acme's annual plans" the owner narrows nothing.
     group = _OPENING_GROUP.match(clause)
@@ -108,10 +108,10 @@ def _in_subject(case: Case, carrier: Passage, clause: str) -> Iterator[Attached]
     for other in filter(None, (carrier.following, carrier.previous)):
         rival = list(read_terms(subject_of(other.text) or ""))
         if len(terms) > 1 and len(rival) > 1 and rival != terms and rival[-1] == terms[-1]:
-            if (set(rival) - set(terms)).isdisjoint(case.statement.terms):
+            if (set(rival) - set(terms)).isdisjoint(grounding.statement.terms):
                 # The question, or another passage, may name this subject in other words.
-                linked = any(pick is not carrier and terms[0] in pick.terms for pick in case.evidence.needed)
-                is_plain = not linked and not case.statement.context.endswith("?")
+                linked = any(pick is not carrier and terms[0] in pick.terms for pick in grounding.evidence.needed)
+                is_plain = not linked and not grounding.statement.context.endswith("?")
                 yield Attached("scope", subject, carrier, carrier, "subject", is_plain)
             return
     is_narrowed_plural = len(terms) > 1 and regex.fullmatch(r"\S+ (?:\p{Ll}+ )?\p{Ll}+s", subject)

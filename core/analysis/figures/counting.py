@@ -2,9 +2,9 @@
 
 import regex
 
-from upheld.core.evidence.passage import Passage
+from upheld.core.analysis.grounding import Grounding
 from upheld.core.quantities import Agreement, Bound, Kind, Quantity, compare
-from upheld.core.rules.case import Case
+from upheld.core.sources.passage import Passage
 from upheld.core.text.words import stem
 
 _LARGEST_COUNT = 20
@@ -13,13 +13,13 @@ _ITEM = r"(?:(?!and |or )[^\s,;:.]+ ){0,4}?[^\s,;:]+?"
 _ENUMERATION = regex.compile(rf"(?:, {_ITEM}){{0,20}},? (?:and|or) ")
 
 
-def is_a_count(case: Case, claimed: Quantity) -> bool:
+def is_a_count(grounding: Grounding, claimed: Quantity) -> bool:
     if claimed.value > _LARGEST_COUNT or claimed.is_range:
         return False
     if claimed.kind is Kind.DURATION and claimed.unit == "day" and claimed.per == "week":
-        sizes = {_weekdays_in(passage) for passage in (*case.evidence.picks, *case.evidence.ranked)}
+        sizes = {_weekdays_in(passage) for passage in (*grounding.evidence.picks, *grounding.evidence.ranked)}
     elif claimed.kind is Kind.NUMBER and claimed.noun:
-        sizes = _sizes(case, claimed)
+        sizes = _sizes(grounding, claimed)
     else:
         return False
     counts = (claimed._replace(value=claimed.value * 0 + size, bound=Bound.EXACT) for size in sizes if size > 1)
@@ -36,13 +36,13 @@ def weekdays(figure: Quantity) -> set[int]:
     return {(first + step) % 7 for step in range((last - first) % 7 + 1)}
 
 
-def _sizes(case: Case, claimed: Quantity) -> set[int]:
+def _sizes(grounding: Grounding, claimed: Quantity) -> set[int]:
     """The lengths of the lists at hand: in the claim itself, in its evidence, and of records named by the noun."""
-    sizes = _enumerations(case.statement.text[claimed.end :])
-    for passage in case.evidence.needed:
+    sizes = _enumerations(grounding.statement.text[claimed.end :])
+    for passage in grounding.evidence.needed:
         sizes |= {len(_LIST_SEPARATOR.split(cell.value)) for cell in passage.cells} or _enumerations(passage.text)
         sizes.add(_siblings(passage))
-    named = case.setting.index.holding(stem(claimed.noun or ""))[: 50 * _LARGEST_COUNT]
+    named = grounding.request.index.holding(stem(claimed.noun or ""))[: 50 * _LARGEST_COUNT]
     return sizes | {sum(bool(passage.cells and passage.label) for passage in named)}
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from upheld.core.claims.grammar import ANAPHORS
 from upheld.core.claims.statement import Statement
-from upheld.core.evidence.index import Scope, SourceIndex, pairs_of
-from upheld.core.evidence.passage import Passage, reading_order
 from upheld.core.language import LEXICON
+from upheld.core.sources.index import Scope, SourceIndex, pairs_of
+from upheld.core.sources.passage import Passage, reading_order
 
 _PREMISE_TOKENS = 105
 _WIDE_PREMISE_TOKENS = 190

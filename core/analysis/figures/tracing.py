@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import regex
 
-from upheld.core.evidence.passage import Figure, Passage
+from upheld.core.analysis.figures.counting import is_a_count
+from upheld.core.analysis.grounding import Grounding
 from upheld.core.language import LEXICON
 from upheld.core.quantities import Agreement, Bound, Derivation, Kind, Quantity, compare, derive, read_quantities
-from upheld.core.rules.case import Case
-from upheld.core.rules.figures.counting import is_a_count
+from upheld.core.sources.passage import Figure, Passage
 
 LIMITING = LEXICON.pattern("limiting")
 _PART_OF_A_NAME = regex.compile(r"(?r)\b\p{Lu}\w+ $")
@@ -45,15 +45,15 @@ class Trace:
         return f"{found.text} = {self.claimed.text}" if compare(self.claimed, found).supports else None
 
 
-def trace_figures(case: Case) -> list[Trace]:
-    claimed = [figure for figure in case.statement.figures if not _may_be_idiom(figure)]
+def trace_figures(grounding: Grounding) -> list[Trace]:
+    claimed = [figure for figure in grounding.statement.figures if not _may_be_idiom(figure)]
     if not claimed:
         return []
-    selected = dict.fromkeys([*case.evidence.picks, *case.evidence.passages])
-    others = [figure for passage in case.evidence.ranked if passage not in selected for figure in passage.figures]
+    selected = dict.fromkeys([*grounding.evidence.picks, *grounding.evidence.passages])
+    others = [figure for passage in grounding.evidence.ranked if passage not in selected for figure in passage.figures]
     pool = [figure for passage in selected for figure in passage.figures] + others[:_MOST_UNSELECTED_FIGURES]
-    traces = [trace for figure in claimed for trace in _trace(case, figure, pool)]
-    return traces if all(trace.is_accounted_for for trace in traces) else _with_recomputed(case, traces)
+    traces = [trace for figure in claimed for trace in _trace(grounding, figure, pool)]
+    return traces if all(trace.is_accounted_for for trace in traces) else _with_recomputed(grounding, traces)
 
 
 def passages_beyond(traces: Iterable[Trace], shown: Collection[Passage]) -> list[Passage]:
@@ -67,8 +67,8 @@ def _may_be_idiom(figure: Quantity) -> bool:
     return figure.weak or (figure.kind is Kind.ORDINAL and figure.text.lower() == "third")
 
 
-def _trace(case: Case, claimed: Quantity, pool: list[Figure]) -> Iterator[Trace]:
-    tolerance = case.setting.options.numeric_tolerance
+def _trace(grounding: Grounding, claimed: Quantity, pool: list[Figure]) -> Iterator[Trace]:
+    tolerance = grounding.request.options.numeric_tolerance
     found: dict[Agreement, list[Figure]] = {agreement: [] for agreement in Agreement}
     for figure in pool:
         found[_agreement(claimed, figure.quantity, tolerance)].append(figure)
@@ -87,11 +87,11 @@ def _trace(case: Case, claimed: Quantity, pool: list[Figure]) -> Iterator[Trace]
     parts = claimed.ends() if claimed.is_range else claimed.pieces()
     if not matches and len(parts) > 1:
         # A source may state the ends of a range, or a day and its year, apart.
-        apart = [trace for part in parts for trace in _trace(case, part, pool)]
+        apart = [trace for part in parts for trace in _trace(grounding, part, pool)]
         if all(trace.is_accounted_for for trace in apart):
             yield from apart
             return
-    yield replace(whole, given=True) if not matches and _is_given(case, claimed) else whole
+    yield replace(whole, given=True) if not matches and _is_given(grounding, claimed) else whole
 
 
 def _agreement(claimed: Quantity, found: Quantity, tolerance: float) -> Agreement:
@@ -105,25 +105,25 @@ def _agreement(claimed: Quantity, found: Quantity, tolerance: float) -> Agreemen
     return Agreement.UNSETTLED if is_same_count else agreement
 
 
-def _is_given(case: Case, claimed: Quantity) -> bool:
-    question, sources = case.setting.question, case.setting.index.sources
+def _is_given(grounding: Grounding, claimed: Quantity) -> bool:
+    question, sources = grounding.request.question, grounding.request.index.sources
     titles = {
         f"{sources[pick.source].title or ''}; version {sources[pick.source].version or ''}"
-        for pick in case.evidence.picks
+        for pick in grounding.evidence.picks
     }
     stated = read_quantities("; ".join([question.situation, *sorted(titles)]))
     stated += [figure for figure in question.figures if question.text[: figure.start].lower().endswith(("my ", "our "))]
-    if claimed.kind is Kind.NUMBER and _PART_OF_A_NAME.match(case.statement.text, 1, claimed.start):
+    if claimed.kind is Kind.NUMBER and _PART_OF_A_NAME.match(grounding.statement.text, 1, claimed.start):
         stated += question.figures  # "Windows 10", as the question has it
-    return any(compare(claimed, figure).supports for figure in stated) or is_a_count(case, claimed)
+    return any(compare(claimed, figure).supports for figure in stated) or is_a_count(grounding, claimed)
 
 
-def _with_recomputed(case: Case, traces: list[Trace]) -> list[Trace]:
-    asked = case.setting.question.figures
+def _with_recomputed(grounding: Grounding, traces: list[Trace]) -> list[Trace]:
+    asked = grounding.request.question.figures
     stated = [trace.matches[0].quantity for trace in traces if trace.matches]
-    selected = [figure.quantity for pick in case.evidence.picks for figure in pick.figures]
+    selected = [figure.quantity for pick in grounding.evidence.picks for figure in pick.figures]
     derivations = [
-        None if trace.is_accounted_for else _recompute(case, trace.claimed, [*stated, *asked, *selected])
+        None if trace.is_accounted_for else _recompute(grounding, trace.claimed, [*stated, *asked, *selected])
         for trace in traces
     ]
     # "Five seats come to $45": the five is the asker's, and the product shows that it was used rightly.
@@ -136,17 +136,17 @@ def _with_recomputed(case: Case, traces: list[Trace]) -> list[Trace]:
     ]
 
 
-def _recompute(case: Case, claimed: Quantity, operands: list[Quantity]) -> Derivation | None:
-    tolerance = case.setting.options.numeric_tolerance
-    if LIMITING.search(case.statement.text):
+def _recompute(grounding: Grounding, claimed: Quantity, operands: list[Quantity]) -> Derivation | None:
+    tolerance = grounding.request.options.numeric_tolerance
+    if LIMITING.search(grounding.statement.text):
         # "At most $84" follows from "no more than three fees of $28".
         operands = [operand._replace(bound=Bound.EXACT) if operand.bound.direction else operand for operand in operands]
     derivation = derive(claimed, operands, tolerance)
-    if derivation or claimed.kind is not Kind.DURATION or not case.anchor.cells:
+    if derivation or claimed.kind is not Kind.DURATION or not grounding.anchor.cells:
         return derivation
     # An age or a span rests on a record's dates, which share no word with the claim.
-    index = case.setting.index
-    fields = [index.passages[at] for at in index.within([case.anchor.source])[:_DATE_FIELDS_READ]]
+    index = grounding.request.index
+    fields = [index.passages[at] for at in index.within([grounding.anchor.source])[:_DATE_FIELDS_READ]]
     dates = [
         figure.quantity
         for field in fields

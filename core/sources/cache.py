@@ -3,8 +3,8 @@
 from collections import OrderedDict
 from collections.abc import Hashable, Sequence
 
-from upheld.core.evidence.index import SourceIndex, Vectors
 from upheld.core.schema.request import Source
+from upheld.core.sources.index import SourceIndex, Vectors
 
 _MOST_CHARACTERS = 150_000
 _MOST_INDEXES = 32

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import regex
 
-from upheld.core.evidence.passage import Passage
 from upheld.core.language import LEXICON
 from upheld.core.schema.request import Source
+from upheld.core.sources.passage import Passage
 from upheld.core.text.words import read_terms
 
 _CUES = frozenset(read_terms(LEXICON.entries["supersession_cues"]))

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from upheld.core.evidence.passage import Figure
+from upheld.core.analysis.figures.labels import Label, near_label, source_label, wide_label
+from upheld.core.analysis.figures.tracing import LIMITING, Trace
+from upheld.core.analysis.grounding import Grounding
 from upheld.core.language import LEXICON
 from upheld.core.quantities import Kind, Quantity
-from upheld.core.rules.case import Case
 from upheld.core.rules.catalogue import Rule
-from upheld.core.rules.figures.labels import Label, near_label, source_label, wide_label
-from upheld.core.rules.figures.tracing import LIMITING, Trace
-from upheld.core.rules.finding import Finding, marks, quoted
+from upheld.core.rules.finding import Finding, quoted, spans_of
 from upheld.core.schema.result import Check, Qualifier
+from upheld.core.sources.passage import Figure
 from upheld.core.text.words import read_terms, stem
 
 _ARITHMETIC_CUES = frozenset(read_terms(LEXICON.entries["arithmetic_cues"]))
@@ -20,21 +20,21 @@ _SAME_LABEL_DESPITE_MATCH = 0.8
 _MOST_RIVALS = 64
 
 
-def numeric_gate(case: Case, traces: Sequence[Trace]) -> Finding | None:
+def numeric_gate(grounding: Grounding, traces: Sequence[Trace]) -> Finding | None:
     taken = {match.quantity for trace in traces for match in (*trace.matches, *trace.bounded)}
     for trace in traces:
         if trace.bounded and not trace.matches:
             # A claim may word a limit in many ways; only one with no such word plainly drops it.
-            if not LIMITING.search(case.statement.reading) and not trace.given:
-                return _bound_dropped(case, trace.claimed, trace.bounded[0])
-        elif not trace.given and (rival := _rival(case, trace, taken)):
-            return _differs(case, trace.claimed, rival)
+            if not LIMITING.search(grounding.statement.reading) and not trace.given:
+                return _bound_dropped(grounding, trace.claimed, trace.bounded[0])
+        elif not trace.given and (rival := _rival(grounding, trace, taken)):
+            return _differs(grounding, trace.claimed, rival)
     missing = next((trace.claimed for trace in traces if not trace.is_accounted_for), None)
     if missing is None:
         return None
     explanation = f"{quoted(missing.text)} is not in the evidence, and does not follow from its figures."
     check = Check(kind="numbers", result="fail", detail=explanation, claim_text=missing.text)
-    return Finding(Rule.FIGURE_NOT_FOUND, explanation, marks("related", case.evidence.needed), (check,))
+    return Finding(Rule.FIGURE_NOT_FOUND, explanation, spans_of("related", grounding.evidence.needed), (check,))
 
 
 def passed_checks(traces: Sequence[Trace]) -> tuple[Check, ...]:
@@ -51,10 +51,10 @@ def passed_checks(traces: Sequence[Trace]) -> tuple[Check, ...]:
     )
 
 
-def measures_the_same(case: Case, claimed: Quantity, figure: Figure) -> bool:
+def measures_the_same(grounding: Grounding, claimed: Quantity, figure: Figure) -> bool:
     """Whether two figures are of one kind of thing, beyond being comparable as numbers."""
     found = figure.quantity
-    if figure.cell and not figure.cell.name_terms.keys().isdisjoint(case.statement.all_terms):
+    if figure.cell and not figure.cell.name_terms.keys().isdisjoint(grounding.statement.all_terms):
         return True
     if Kind.NUMBER not in (claimed.kind, found.kind) and claimed.kind is not Kind.ORDINAL:
         return True
@@ -65,16 +65,16 @@ def measures_the_same(case: Case, claimed: Quantity, figure: Figure) -> bool:
     return not (claimed.noun and found.noun) or stem(claimed.noun) == stem(found.noun)
 
 
-def _rival(case: Case, trace: Trace, taken: set[Quantity]) -> Figure | None:
+def _rival(grounding: Grounding, trace: Trace, taken: set[Quantity]) -> Figure | None:
     """A figure of another value that fits the claim's label, and fits it better than any figure that agrees."""
-    differing = [figure for figure in trace.differing if measures_the_same(case, trace.claimed, figure)]
-    if not differing or (trace.matches and case.setting.options.check_numbers != "row"):
+    differing = [figure for figure in trace.differing if measures_the_same(grounding, trace.claimed, figure)]
+    if not differing or (trace.matches and grounding.request.options.check_numbers != "row"):
         return None
-    statement, index = case.statement, case.setting.index
+    statement, index = grounding.statement, grounding.request.index
     near = near_label(statement.text, trace.claimed, statement.figures)
     wide = wide_label(statement.text, trace.claimed, statement.figures) | read_terms(statement.context).keys()
     differing = [
-        figure for figure in differing if not wide.isdisjoint(case.terms_around(figure.passage)) or figure.cell
+        figure for figure in differing if not wide.isdisjoint(grounding.terms_around(figure.passage)) or figure.cell
     ]
     if not differing:
         return None
@@ -119,21 +119,20 @@ def _fits_better(rival: Figure, match: Figure, fits: dict[Figure, Label], near: 
     )
 
 
-def _differs(case: Case, claimed: Quantity, rival: Figure) -> Finding:
+def _differs(grounding: Grounding, claimed: Quantity, rival: Figure) -> Finding:
     found = rival.quantity.text
     place = f" under {quoted(rival.cell.name)}" if rival.cell and rival.cell.name else ""
-    explanation = (
-        f"The claim says {quoted(claimed.text)}, but {case.source_name(rival.passage)} says {quoted(found)}{place}."
-    )
+    source = grounding.source_name(rival.passage)
+    explanation = f"The claim says {quoted(claimed.text)}, but {source} says {quoted(found)}{place}."
     check = Check(kind="numbers", result="fail", detail=explanation, claim_text=claimed.text, source_text=found)
     rule = Rule.DATE_DIFFERS if claimed.is_temporal else Rule.NUMBER_DIFFERS
-    return Finding(rule, explanation, marks("contradicts", [rival.passage]), (check,))
+    return Finding(rule, explanation, spans_of("contradicts", [rival.passage]), (check,))
 
 
-def _bound_dropped(case: Case, claimed: Quantity, bounded: Figure) -> Finding:
+def _bound_dropped(grounding: Grounding, claimed: Quantity, bounded: Figure) -> Finding:
     found = bounded.quantity.text
-    source = case.source_name(bounded.passage)
+    source = grounding.source_name(bounded.passage)
     explanation = f"The claim gives {quoted(claimed.text)} outright, but {source} says {quoted(found)}."
     check = Check(kind="qualifiers", result="fail", detail=explanation, claim_text=claimed.text, source_text=found)
     qualifier = Qualifier(type="limit", source_text=found, status="dropped")
-    return Finding(Rule.BOUND_DROPPED, explanation, marks("qualifies", [bounded.passage]), (check,), (qualifier,))
+    return Finding(Rule.BOUND_DROPPED, explanation, spans_of("qualifies", [bounded.passage]), (check,), (qualifier,))

@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 
+from upheld.core.analysis.analysis import Analysis
+from upheld.core.analysis.evidence import Search
+from upheld.core.analysis.grounding import Grounding, RequestContext
 from upheld.core.claims.statement import Statement
-from upheld.core.evidence.index import Scope
-from upheld.core.evidence.selection import Search
-from upheld.core.rules.case import Case, Setting
 from upheld.core.rules.catalogue import Rule
 from upheld.core.rules.conflicts import possible_dissenter
-from upheld.core.rules.finding import Finding, Mark
-from upheld.core.rules.screening import Screening
+from upheld.core.rules.finding import Finding, SourceSpan
 from upheld.core.schema.request import QuotedClaim
 from upheld.core.schema.result import Check
+from upheld.core.sources.index import Scope
 from upheld.core.text.ranges import Range
 
 # A true quote from the wrong row, or from one of two sources that disagree, does not rescue a claim.
@@ -19,69 +19,69 @@ _WHATEVER_THE_QUOTE = (Rule.SOURCES_CONFLICT, Rule.NUMBER_DIFFERS, Rule.DATE_DIF
 
 
 @dataclass(eq=False)
-class View:
+class ScopedCheck:
     """A claim checked against some of the sources."""
 
-    screening: Screening
+    analysis: Analysis
     finding: Finding | None
     """None until a judge has read it."""
 
     @property
     def needed_sources(self) -> set[int]:
-        return {passage.source for passage in self.screening.case.evidence.needed}
+        return {passage.source for passage in self.analysis.grounding.evidence.needed}
 
 
-class Inquiry:
-    def __init__(self, statement: Statement, setting: Setting, quoted: QuotedClaim | None = None) -> None:
+class ClaimCheck:
+    def __init__(self, statement: Statement, request: RequestContext, quoted: QuotedClaim | None = None) -> None:
         self.statement = statement
-        self.setting = setting
-        self.quote: Mark | None = None
-        self.superseded: View | None = None
-        self.dissenting: View | None = None
-        self.cited: dict[int, View] = {}
-        self._search = Search(statement, setting.index, setting.question.terms)
-        index = setting.index
+        self.request = request
+        self.quote: SourceSpan | None = None
+        self.superseded: ScopedCheck | None = None
+        self.dissenting: ScopedCheck | None = None
+        self.cited: dict[int, ScopedCheck] = {}
+        self._search = Search(statement, request.index, request.question.terms)
+        index = request.index
         current = index.within(set(range(len(index.sources))) - index.superseded)
-        self.current = self._view(current)
-        found, case = self.current.finding, self.current.screening.case
-        if (found is None or found.supports) and not statement.is_code and (other := possible_dissenter(case)):
-            self.dissenting = self._view(index.overlapping(other.source, other.range))
+        self.current = self._check_within(current)
+        found, grounding = self.current.finding, self.current.analysis.grounding
+        if (found is None or found.supports) and not statement.is_code and (other := possible_dissenter(grounding)):
+            self.dissenting = self._check_within(index.overlapping(other.source, other.range))
         if quoted:
             self._narrow_to_quote(quoted)
         elif index.superseded:
-            self.superseded = self._view(index.within(index.superseded))
+            self.superseded = self._check_within(index.within(index.superseded))
         for source in dict.fromkeys(marker.source for marker in statement.markers if marker.source is not None):
             # Where the evidence comes from this source alone, its verdict is the claim's.
-            is_sole = {pick.source for pick in self.current.screening.case.evidence.picks} == {source}
-            self.cited[source] = self.current if is_sole else self._view(index.within([source]))
+            is_sole = {pick.source for pick in self.current.analysis.grounding.evidence.picks} == {source}
+            self.cited[source] = self.current if is_sole else self._check_within(index.within([source]))
 
     @property
-    def views(self) -> list[View]:
+    def scopes(self) -> list[ScopedCheck]:
         return list(dict.fromkeys(filter(None, [self.current, self.superseded, self.dissenting, *self.cited.values()])))
 
-    def _view(self, scope: Scope) -> View:
-        screening = Screening(Case(self.statement, self._search.select(scope), self.setting))
-        return View(screening, screening.finding())
+    def _check_within(self, scope: Scope) -> ScopedCheck:
+        analysis = Analysis(Grounding(self.statement, self._search.select(scope), self.request))
+        return ScopedCheck(analysis, analysis.finding())
 
     def _narrow_to_quote(self, claim: QuotedClaim) -> None:
         """The claim must be carried by the passages that its quote touches, not merely by some source."""
-        index = self.setting.index
+        index = self.request.index
         source = next((at for at, source in enumerate(index.sources) if source.id == claim.source), None)
         if source is None:
             self.current.finding = Finding(
                 Rule.UNKNOWN_SOURCE, "The quote names a source that the request does not have.", discarded_quotes=1
             )
             return
-        finder, mode = index.finders[source], self.setting.options.match
+        finder, mode = index.finders[source], self.request.options.match
         located = finder.find(claim.quote, mode)
         if located is None:
             explanation = f"The quote is not in source {claim.source}."
             check = Check(kind="quote", result="fail", detail=explanation)
             self.current.finding = Finding(Rule.QUOTE_NOT_FOUND, explanation, checks=(check,), discarded_quotes=1)
             return
-        self.quote = Mark(source, Range(located.start, located.end), "supports", located.match_type)
-        view = self._view(index.overlapping(source, self.quote.range))
+        self.quote = SourceSpan(source, Range(located.start, located.end), "supports", located.match_type)
+        scoped = self._check_within(index.overlapping(source, self.quote.range))
         if source in index.superseded:
-            self.superseded = view
+            self.superseded = scoped
         elif not (self.current.finding and self.current.finding.rule in _WHATEVER_THE_QUOTE):
-            self.current = view
+            self.current = scoped

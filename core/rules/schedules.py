@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import regex
 
+from upheld.core.analysis.figures.counting import weekdays
+from upheld.core.analysis.grounding import Grounding
 from upheld.core.claims.statement import Statement
-from upheld.core.evidence.passage import Cell, Passage
 from upheld.core.quantities import Kind, Quantity
-from upheld.core.rules.case import Case
 from upheld.core.rules.catalogue import Rule
-from upheld.core.rules.figures.counting import weekdays
-from upheld.core.rules.finding import Finding, Mark, quoted
+from upheld.core.rules.finding import Finding, SourceSpan, quoted
 from upheld.core.schema.result import Check
+from upheld.core.sources.passage import Cell, Passage
 from upheld.core.text.words import is_negation
 
 _EVERY_DAY = regex.compile(r"(?i)\b(?:daily|every ?day|(?:seven|7) days a week|all week)\b")
@@ -19,10 +19,10 @@ _EXCEPT = regex.compile(r"(?i)\b(?:except|other|rest|remaining|most|some|var\w+|
 _MINUTES_A_DAY = 24 * 60
 
 
-def schedule_disagrees(case: Case) -> Finding | None:
+def schedule_disagrees(grounding: Grounding) -> Finding | None:
     """The claim gives hours for a day on which the record has others, or none."""
-    claimed = list(_claimed_hours(case.statement))
-    for row in case.evidence.picks if claimed else ():
+    claimed = list(_claimed_hours(grounding.statement))
+    for row in grounding.evidence.picks if claimed else ():
         hours = _hours_by_day(row)
         if len(hours) < 2:
             continue
@@ -35,13 +35,13 @@ def schedule_disagrees(case: Case) -> Finding | None:
                     f"gives {quoted(cell.value)} for {cell.name}" if cell else "lists no hours for one of those days"
                 )
                 explanation = (
-                    f"The claim's hours do not hold on every day that it names: {case.source_name(row)} {found}."
+                    f"The claim's hours do not hold on every day that it names: {grounding.source_name(row)} {found}."
                 )
                 check = Check(kind="numbers", result="fail", detail=explanation, source_text=cell and cell.value)
                 return Finding(
                     Rule.SCHEDULE_DIFFERS,
                     explanation,
-                    (Mark(row.source, (cell or row).range, "contradicts"),),
+                    (SourceSpan(row.source, (cell or row).range, "contradicts"),),
                     (check,),
                 )
         return None

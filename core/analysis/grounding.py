@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from upheld.core.analysis.evidence import Evidence, leans_on_previous
 from upheld.core.claims.question import Question
 from upheld.core.claims.statement import Statement
-from upheld.core.evidence.index import SourceIndex
-from upheld.core.evidence.passage import Passage
-from upheld.core.evidence.selection import Evidence, leans_on_previous
 from upheld.core.schema.request import Options
+from upheld.core.sources.index import SourceIndex
+from upheld.core.sources.passage import Passage
 
 
 @dataclass(frozen=True)
-class Setting:
+class RequestContext:
     """What all claims of one answer share."""
 
     index: SourceIndex
@@ -24,10 +24,10 @@ class Setting:
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class Grounding:
     statement: Statement
     evidence: Evidence
-    setting: Setting
+    request: RequestContext
 
     @property
     def anchor(self) -> Passage:
@@ -38,12 +38,12 @@ class Case:
     def anchor_terms(self) -> set[str]:
         return self.terms_around(self.anchor)
 
-    def anchored_at(self, passage: Passage) -> "Case":
+    def anchored_at(self, passage: Passage) -> "Grounding":
         return replace(self, evidence=replace(self.evidence, picks=(passage,), needed=(passage,)))
 
     def terms_around(self, passage: Passage) -> set[str]:
         """Its own terms, and those of what it must be read with."""
-        terms = self.setting.index.context_terms(passage).union(passage.terms)
+        terms = self.request.index.context_terms(passage).union(passage.terms)
         return terms.union(passage.previous.terms) if passage.previous and leans_on_previous(passage) else terms
 
     def share_held(self, terms: set[str]) -> float:
@@ -52,4 +52,4 @@ class Case:
         return len(claimed.keys() & terms) / len(claimed) if claimed else 0.0
 
     def source_name(self, passage: Passage) -> str:
-        return f"source {self.setting.index.sources[passage.source].id}"
+        return f"source {self.request.index.sources[passage.source].id}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from upheld.core.evidence.passage import LONGEST_PASSAGE_CHARS, Cell, Passage
+from upheld.core.sources.passage import LONGEST_PASSAGE_CHARS, Cell, Passage
 from upheld.core.text.ranges import Range
 from upheld.core.text.tables import row_text
 

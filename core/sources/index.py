@@ -11,14 +11,14 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from upheld.core.evidence.passage import Figure, Passage
-from upheld.core.evidence.prose import read_prose
-from upheld.core.evidence.records import is_json, read_record
-from upheld.core.evidence.supersession import superseded_sources
 from upheld.core.language import LEXICON
 from upheld.core.language.detect import detect_language
 from upheld.core.quantities import Quantity
 from upheld.core.schema.request import Source
+from upheld.core.sources.passage import Figure, Passage
+from upheld.core.sources.prose import read_prose
+from upheld.core.sources.records import is_json, read_record
+from upheld.core.sources.supersession import superseded_sources
 from upheld.core.text.quotes import QuoteFinder
 from upheld.core.text.ranges import Range
 from upheld.core.text.words import read_terms

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 
 import regex
 
-from upheld.core.evidence.passage import LONGEST_PASSAGE_CHARS, Cell, Passage
-from upheld.core.evidence.rows import row_passages
+from upheld.core.sources.passage import LONGEST_PASSAGE_CHARS, Cell, Passage
+from upheld.core.sources.rows import row_passages
 from upheld.core.text.ranges import Range
 from upheld.core.text.sentences import split_long, split_sentences
 from upheld.core.text.words import plain

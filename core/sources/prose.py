@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import regex
 
 from upheld.core.claims.grammar import opens_with_pronoun, resolve_pronoun, subject_of
-from upheld.core.evidence.passage import LONGEST_PASSAGE_CHARS, Cell, Passage
-from upheld.core.evidence.rows import row_passages
+from upheld.core.sources.passage import LONGEST_PASSAGE_CHARS, Cell, Passage
+from upheld.core.sources.rows import row_passages
 from upheld.core.text.blocks import Block, read_blocks
 from upheld.core.text.ranges import Range
 from upheld.core.text.sentences import split_long, split_sentences

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 import regex
 
 from upheld.core.claims.grammar import subject_of, verb_position
-from upheld.core.evidence.index import SourceIndex, value_keys
-from upheld.core.evidence.passage import Figure
 from upheld.core.quantities import Agreement, Quantity, compare, read_quantities
+from upheld.core.sources.index import SourceIndex, value_keys
+from upheld.core.sources.passage import Figure
 from upheld.core.text.ranges import Range
 from upheld.core.text.words import read_terms, read_words
 

@@ -1,0 +1,1 @@
+"""Facts about a claim: its evidence, figures, qualifiers, code and links. No verdicts."""

@@ -1,1 +1,0 @@
-"""Reads sources as passages, and selects the few that bear on a claim."""

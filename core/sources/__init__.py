@@ -1,0 +1,1 @@
+"""Reads sources as passages, and indexes them."""
