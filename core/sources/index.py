@@ -51,7 +51,7 @@ class SourceIndex:
         self._inherited: dict[str, list[int]] = defaultdict(list)
         self._neighbours: dict[str, list[tuple[str, float]]] = {}
         for position, passage in enumerate(self.passages):
-            passage.position = position
+            passage.position = passage.row.position = position
             self._words |= passage.terms
             for term in (*passage.terms, *pairs_of(passage.terms)):
                 self._own[term].append(position)
@@ -160,7 +160,7 @@ def _read(position: int, source: Source) -> list[Passage]:
     # What such text introduces is part of the instruction, not of the source's account of things.
     passages = [passage for passage in passages if passage not in ignored and ignored.isdisjoint(passage.above)]
     for passage, following in zip(passages, [*passages[1:], None], strict=False):
-        passage.language = language
+        passage.language = passage.row.language = language
         if following and following.label == passage.label and "heading" not in (passage.kind, following.kind):
             passage.following, following.previous = following, passage
     return passages

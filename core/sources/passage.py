@@ -20,6 +20,8 @@ class Cell:
     name: str
     value: str
     flag: Literal["true", "false", "null"] | None = None
+    column: int = 0
+    """The same for every cell under one header, and for one field in every record of a table."""
 
     @cached_property
     def name_terms(self) -> dict[str, str]:
@@ -39,6 +41,16 @@ class Figure:
 
 
 @dataclass(eq=False)
+class Table:
+    """The rows of one table, or the sibling objects of one JSON array or JSON Lines source."""
+
+    caption: str = ""
+    """The text that introduces it, or the array's path."""
+    rows: list["Passage"] = field(default_factory=list, repr=False)
+    """Whole rows, in order. Header rows and section rows are not among them."""
+
+
+@dataclass(eq=False)
 class Passage:
     source: int
     range: Range
@@ -53,6 +65,14 @@ class Passage:
     following: "Passage | None" = field(default=None, repr=False)
     language: str = "en"
     position: int = 0
+    table: Table | None = field(default=None, repr=False)
+    part_of: "Passage | None" = field(default=None, repr=False)
+    """The whole row, where this is one part of a wide one. Only the parts are indexed."""
+
+    @property
+    def row(self) -> "Passage":
+        """The member of `table.rows` that this passage is, or is a part of."""
+        return self.part_of or self
 
     @cached_property
     def terms(self) -> dict[str, str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import regex
 
 from upheld.core.claims.grammar import opens_with_pronoun, resolve_pronoun, subject_of
-from upheld.core.sources.passage import LONGEST_PASSAGE_CHARS, Cell, Passage
+from upheld.core.sources.passage import LONGEST_PASSAGE_CHARS, Cell, Passage, Table
 from upheld.core.sources.rows import row_passages
 from upheld.core.text.blocks import Block, read_blocks
 from upheld.core.text.ranges import Range
@@ -21,6 +21,7 @@ def read_prose(source: int, text: str) -> Iterator[Passage]:
     headings: dict[int, Passage] = {}
     lead_ins: dict[int, Passage] = {}
     header: list[str] = []
+    table = Table()
     blocks = read_blocks(text)
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         is_short = block.range.end - block.range.start <= _LONGEST_HEADING_CHARS
@@ -34,13 +35,16 @@ def read_prose(source: int, text: str) -> Iterator[Passage]:
             continue
         if block.kind == "header_row":
             header = [plain(cell.of(text)) for cell in block.cells]
+            table = Table(" ".join(lead_in.text for lead_in in lead_ins.values()))
             if following and following.kind == "row":
                 continue
         depth = 1 if block.kind == "row" else block.level
         lead_ins = {level: lead_in for level, lead_in in lead_ins.items() if level <= depth}
         above = (*tuple(headings.values())[-2:], *tuple(lead_ins.values())[-2:])
         passages = list(
-            _rows(source, text, block, header, above) if block.kind == "row" else _sentences(source, text, block, above)
+            _rows(source, text, block, header, above, table)
+            if block.kind == "row"
+            else _sentences(source, text, block, above)
         )
         yield from passages
         is_caption = following is not None and following.kind == "header_row" and block.kind == "paragraph"
@@ -87,11 +91,13 @@ def _resolved(sentence: str, previous: str) -> str:
     return resolve_pronoun(sentence, subject) if " " not in subject or regex.search(r".\p{Lu}", subject) else sentence
 
 
-def _rows(source: int, text: str, block: Block, header: list[str], above: tuple[Passage, ...]) -> Iterator[Passage]:
+def _rows(
+    source: int, text: str, block: Block, header: list[str], above: tuple[Passage, ...], table: Table
+) -> Iterator[Passage]:
     names = header + [""] * len(block.cells)
     cells = [
-        Cell(piece, name[:_LONGEST_HEADING_CHARS], plain(piece.of(text)))
-        for place, name in zip(block.cells, names, strict=False)
+        Cell(piece, name[:_LONGEST_HEADING_CHARS], plain(piece.of(text)), column=column)
+        for column, (place, name) in enumerate(zip(block.cells, names, strict=False))
         for piece in split_long(text, place, LONGEST_PASSAGE_CHARS)
     ]
-    return row_passages(source, cells, above)
+    return row_passages(source, cells, above, table=table)

@@ -1,13 +1,12 @@
 """Passages of a JSON source: fields under their paths, with false and null kept apart."""
 
 import json
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import regex
 
-from upheld.core.sources.passage import LONGEST_PASSAGE_CHARS, Cell, Passage
+from upheld.core.sources.passage import LONGEST_PASSAGE_CHARS, Cell, Passage, Table
 from upheld.core.sources.rows import row_passages
 from upheld.core.text.ranges import Range
 from upheld.core.text.sentences import split_long, split_sentences
@@ -20,7 +19,6 @@ _NAMING_FIELD = regex.compile(r"(?i)name|title|id")
 _FLAG_WORDS = {"true": "yes", "false": "no", "null": "unknown"}
 _LONGEST_VALUE_CHARS = 90
 _LONGEST_NAME_CHARS = 80
-_FIELDS_IN_A_NAMESPACE = 3
 
 
 @dataclass
@@ -47,8 +45,10 @@ def _parses(text: str) -> bool:
 
 
 def read_record(source: int, text: str) -> Iterator[Passage]:
+    tables: dict[tuple[int, str], tuple[Table, dict[str, int]]] = {}
     for record in _read_objects(text):
-        record.cells = _without_shared_prefix(record.cells)
+        table, columns = tables.setdefault((id(record.parent), record.label), (Table(record.label), {}))
+        record.cells = [replace(cell, column=columns.setdefault(cell.name, len(columns))) for cell in record.cells]
         inherited = record.parent.name if record.parent else ()
         naming = [cell for cell in record.cells if _NAMING_FIELD.fullmatch(cell.name)][:1]
         if record.is_root:
@@ -60,20 +60,10 @@ def read_record(source: int, text: str) -> Iterator[Passage]:
                     yield from row_passages(source, [cell], record.name)
         else:
             record.name = tuple(row_passages(source, naming, (), record.label)) or inherited
-            yield from row_passages(source, record.cells, inherited, record.label)
+            yield from row_passages(source, record.cells, inherited, record.label, table)
         for name, place in record.texts:
             for piece, sentence in _sentences(text, place):
                 yield Passage(source, piece, sentence, label=name, above=record.name)
-
-
-def _without_shared_prefix(cells: list[Cell]) -> list[Cell]:
-    """A word that starts many true-or-false fields is a namespace, and would match claims about none of them."""
-    firsts = Counter(cell.name.partition(" ")[0] for cell in cells if cell.flag and " " in cell.name)
-    return [
-        replace(cell, name=rest) if cell.flag and rest and firsts[first] >= _FIELDS_IN_A_NAMESPACE else cell
-        for cell in cells
-        for first, _, rest in [cell.name.partition(" ")]
-    ]
 
 
 def _read_objects(text: str) -> list[_Object]:
