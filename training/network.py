@@ -1,4 +1,4 @@
-"""DeBERTa-v3 with a low-rank adapter, a verdict head and a token head, written for speed on a CPU."""
+"""DeBERTa-v3 with a low-rank adapter, a verdict head and a token head. It reads one pair at a time, with no padding."""
 
 import math
 
@@ -6,119 +6,128 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-LABELS = ["entailment", "neutral", "contradiction", "qualifier_loss"]
-RANK = 64
-FROZEN_LAYERS = 2
-_LINEAR_LAYERS = (
-    "attention.self.query_proj",
-    "attention.self.key_proj",
-    "attention.self.value_proj",
-    "attention.output.dense",
-    "intermediate.dense",
-    "output.dense",
-)
-_HEADS, _BUCKETS, _FARTHEST = 6, 256, 512
+from training.frozen import FrozenLinear
+
+LABELS = ["entailment", "neutral", "contradiction", "qualifier_loss", "no_claim"]
+LAYERS = 12
+LONGEST_PAIR = 384
+_HEAD_SIZE, _BUCKETS, _FARTHEST = 64, 256, 512
+_QUERY, _KEY, _VALUE = (f"attention.self.{name}_proj" for name in ("query", "key", "value"))
+_LINEAR_LAYERS = (_QUERY, _KEY, _VALUE, "attention.output.dense", "intermediate.dense", "output.dense")
 
 
-class Judge(nn.Module):
+def _prefix(layer: int) -> str:
+    return f"deberta.encoder.layer.{layer}."
+
+
+class Reader:
     """`base` holds the published tensors; `tuned` holds what the adapter file stores, under the same names."""
 
-    def __init__(self, base: dict[str, Tensor], base_labels: list[str], layers: int) -> None:
-        super().__init__()
+    def __init__(self, base: dict[str, Tensor], rank: int, frozen_layers: int, arithmetic: str) -> None:
         self.base = {name: tensor.float() for name, tensor in base.items()}
-        self.layers = layers
+        self.tuned = {name: nn.Parameter(start) for name, start in self._new_adapter(rank, frozen_layers).items()}
+        self._positions = self._norm(
+            "deberta.encoder.LayerNorm", self.base["deberta.encoder.rel_embeddings.weight"][_buckets()]
+        )
+        self._frozen: dict[str, FrozenLinear] = {}
+        self._projected_positions: dict[str, Tensor] = {}
+        for layer in range(LAYERS):
+            self._freeze(layer, arithmetic, passes_gradient=layer >= frozen_layers)
+
+    def __call__(self, tokens: Tensor, claim_start: int) -> tuple[Tensor, Tensor]:
+        """The pair's logits, and for each token from `claim_start` on, the logit that it is at fault."""
+        words = self.base["deberta.embeddings.word_embeddings.weight"][tokens]
+        hidden = self._norm("deberta.embeddings.LayerNorm", words)
+        for layer in range(LAYERS):
+            prefix = _prefix(layer)
+            attended = self._attend(prefix, hidden)
+            if layer == LAYERS - 1:
+                wanted = torch.tensor([0, *range(claim_start, len(tokens))])
+                attended, hidden = attended[wanted], hidden[wanted]
+            attended = self._linear(f"{prefix}attention.output.dense", attended)
+            hidden = self._norm(f"{prefix}attention.output.LayerNorm", hidden + attended)
+            inner = functional.gelu(self._linear(f"{prefix}intermediate.dense", hidden))
+            hidden = self._norm(f"{prefix}output.LayerNorm", hidden + self._linear(f"{prefix}output.dense", inner))
+        pooled = functional.gelu(self._head("pooler.dense", hidden[0]))
+        return self._head("classifier", pooled), self._head("token_head", hidden[1:])[:, 0]
+
+    def _new_adapter(self, rank: int, frozen_layers: int) -> dict[str, Tensor]:
         tuned = {name: self.base[name].clone() for name in ("pooler.dense.weight", "pooler.dense.bias")}
-        for layer in range(FROZEN_LAYERS, layers):
-            prefix = f"deberta.encoder.layer.{layer}."
+        for prefix in map(_prefix, range(frozen_layers, LAYERS)):
             tuned |= {
-                name: tensor.clone()
-                for name, tensor in self.base.items()
-                if name.startswith(prefix) and tensor.dim() == 1
+                name: one.clone() for name, one in self.base.items() if name.startswith(prefix) and one.dim() == 1
             }
             for name in _LINEAR_LAYERS:
                 outputs, inputs = self.base[f"{prefix}{name}.weight"].shape
-                tuned[f"{prefix}{name}.lora_a"] = torch.randn(RANK, inputs) / math.sqrt(3 * inputs)
-                tuned[f"{prefix}{name}.lora_b"] = torch.zeros(outputs, RANK)
-        # A label that the base lacks starts as its nearest "not entailed" label.
-        fallback = base_labels.index("neutral" if "neutral" in base_labels else "not_entailment")
-        rows = [base_labels.index(label) if label in base_labels else fallback for label in LABELS]
+                tuned[f"{prefix}{name}.lora_a"] = torch.randn(rank, inputs) / math.sqrt(3 * inputs)
+                tuned[f"{prefix}{name}.lora_b"] = torch.zeros(outputs, rank)
+        # The published classifier knows "entailed" and "not entailed". Each new label starts as the second.
+        rows = [0] + [1] * (len(LABELS) - 1)
         tuned["classifier.weight"] = self.base["classifier.weight"][rows].clone()
-        tuned["classifier.bias"] = self.base["classifier.bias"][rows] - torch.tensor([0.0, 1.0, 1.0, 1.5])
+        tuned["classifier.bias"] = self.base["classifier.bias"][rows] - torch.tensor([0.0, 1.0, 1.0, 2.0, 1.5])
         tuned["token_head.weight"] = torch.zeros(1, tuned["classifier.weight"].shape[1])
         tuned["token_head.bias"] = torch.full((1,), -2.5)
-        self.tuned = {name: nn.Parameter(tensor) for name, tensor in tuned.items()}
+        return tuned
 
-    def forward(self, tokens: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits for each pair, and for each token that it is unfaithful."""
-        hidden = self._norm(
-            "deberta.embeddings.LayerNorm", self.base["deberta.embeddings.word_embeddings.weight"][tokens]
-        )
-        offsets = _relative_buckets(tokens.shape[1])
-        first = int(offsets.min())
-        table = self.base["deberta.encoder.rel_embeddings.weight"][first : int(offsets.max()) + 1]
-        positions = self._norm("deberta.encoder.LayerNorm", table)
-        padding = torch.where(mask, 0.0, -1e4)[:, None, None, :]
-        for layer in range(self.layers):
-            hidden = self._layer(f"deberta.encoder.layer.{layer}.", hidden, positions, offsets - first, padding)
-        with torch.autocast("cpu", enabled=False):
-            pooled = functional.gelu(self._linear("pooler.dense", hidden[:, 0]))
-            return self._linear("classifier", pooled), self._linear("token_head", hidden)[..., 0]
+    def _freeze(self, layer: int, arithmetic: str, passes_gradient: bool) -> None:
+        prefix = _prefix(layer)
+        before = f"{_prefix(layer - 1)}output.LayerNorm" if layer else "deberta.embeddings.LayerNorm"
+        norms = dict.fromkeys((_QUERY, _KEY, _VALUE), before)
+        norms["intermediate.dense"] = f"{prefix}attention.output.LayerNorm"
+        for name in _LINEAR_LAYERS:
+            weight, norm = self.base.pop(f"{prefix}{name}.weight"), norms.get(name)
+            sizes = 3 * self.base[f"{norm}.weight"].abs() + self.base[f"{norm}.bias"].abs() + 1e-3 if norm else None
+            self._frozen[prefix + name] = FrozenLinear(weight, arithmetic, sizes, passes_gradient)
+            if name in (_QUERY, _KEY):
+                self._projected_positions[prefix + name] = self._positions @ weight.T
 
-    def _layer(self, prefix: str, hidden: Tensor, positions: Tensor, offsets: Tensor, padding: Tensor) -> Tensor:
-        batch, length, width = hidden.shape
-        projections = [f"{prefix}attention.self.{name}_proj" for name in ("query", "key", "value")]
-        weight = torch.cat([self._weight(name) for name in projections])
-        bias = torch.cat([self._tensor(f"{name}.bias") for name in projections])
-        query, key, value = (
-            functional.linear(hidden, weight, bias)
-            .view(batch, length, 3, _HEADS, -1)
-            .permute(2, 3, 0, 1, 4)
-            .contiguous()
-        )
+    def _attend(self, prefix: str, hidden: Tensor) -> Tensor:
+        length = len(hidden)
+        query, key, value = (_by_head(self._linear(prefix + name, hidden)) for name in (_QUERY, _KEY, _VALUE))
+        reach = slice(LONGEST_PAIR - length, LONGEST_PAIR + length + 1)
         position_query, position_key = (
-            functional.linear(positions, weight[: 2 * width], bias[: 2 * width])
-            .view(len(positions), 2, _HEADS, -1)
-            .permute(1, 2, 3, 0)
+            _by_head(self._adapt(name, self._positions[reach], self._projected_positions[name][reach].clone()))
+            for name in (prefix + _QUERY, prefix + _KEY)
         )
-        scale = 1 / math.sqrt(3 * query.shape[-1])
+        scale = 1 / math.sqrt(3 * _HEAD_SIZE)
         query = query * scale
-        shape = (_HEADS, batch, length, -1)
-        to_position = (query.flatten(1, 2) @ position_key).view(shape).gather(-1, offsets.expand(shape))
-        from_position = (key.flatten(1, 2) @ (position_query * scale)).view(shape).gather(-1, offsets.T.expand(shape))
-        scores = query @ key.mT + to_position + from_position.mT + padding.transpose(0, 1).to(query.dtype)
-        attended = (scores.softmax(-1) @ value).permute(1, 2, 0, 3).reshape(batch, length, width)
-        hidden = self._norm(
-            f"{prefix}attention.output.LayerNorm", hidden + self._linear(f"{prefix}attention.output.dense", attended)
-        )
-        inner = functional.gelu(self._linear(f"{prefix}intermediate.dense", hidden))
-        return self._norm(f"{prefix}output.LayerNorm", hidden + self._linear(f"{prefix}output.dense", inner))
+        by_position = _skewed(query @ position_key.flip(1).mT) + _skewed(key @ (position_query * scale).mT).mT
+        return (torch.baddbmm(by_position, query, key.mT).softmax(-1) @ value).transpose(0, 1).reshape(length, -1)
 
     def _tensor(self, name: str) -> Tensor:
         return self.tuned[name] if name in self.tuned else self.base[name]
 
-    def _weight(self, name: str) -> Tensor:
-        weight = self._tensor(f"{name}.weight")
-        return (
-            weight + self.tuned[f"{name}.lora_b"] @ self.tuned[f"{name}.lora_a"]
-            if f"{name}.lora_a" in self.tuned
-            else weight
-        )
-
     def _linear(self, name: str, inputs: Tensor) -> Tensor:
-        return functional.linear(inputs, self._weight(name), self._tensor(f"{name}.bias"))
+        return self._adapt(name, inputs, self._frozen[name](inputs))
+
+    def _adapt(self, name: str, inputs: Tensor, product: Tensor) -> Tensor:
+        """Adds the adapter's part and the bias to the frozen product, in place."""
+        if f"{name}.lora_a" in self.tuned:
+            product.addmm_(inputs @ self.tuned[f"{name}.lora_a"].T, self.tuned[f"{name}.lora_b"].T)
+        return product.add_(self._tensor(f"{name}.bias"))
+
+    def _head(self, name: str, inputs: Tensor) -> Tensor:
+        return functional.linear(inputs, self.tuned[f"{name}.weight"], self.tuned[f"{name}.bias"])
 
     def _norm(self, name: str, inputs: Tensor) -> Tensor:
-        return functional.layer_norm(
-            inputs.float(), inputs.shape[-1:], self._tensor(f"{name}.weight"), self._tensor(f"{name}.bias"), 1e-7
-        )
+        gain, bias = self._tensor(f"{name}.weight"), self._tensor(f"{name}.bias")
+        return functional.layer_norm(inputs, inputs.shape[-1:], gain, bias, 1e-7)
 
 
-def _relative_buckets(length: int) -> Tensor:
-    """For each query and key, the row of the position table: exact when near, logarithmic when far."""
-    distance = torch.arange(length)[:, None] - torch.arange(length)[None, :]
+def _by_head(rows: Tensor) -> Tensor:
+    return rows.view(len(rows), -1, _HEAD_SIZE).transpose(0, 1)
+
+
+def _skewed(by_distance: Tensor) -> Tensor:
+    """From a column for each distance, -n to n, to a column for each token: row i starts i columns earlier."""
+    heads, length, width = by_distance.shape
+    return by_distance.flatten(1)[:, length : length * width].view(heads, length, width - 1)[:, :, :length]
+
+
+def _buckets() -> Tensor:
+    """For each distance, the row of the position table: exact when near, logarithmic when far."""
+    distance = torch.arange(-LONGEST_PAIR, LONGEST_PAIR + 1)
     near = _BUCKETS // 2
-    far = (
-        torch.ceil(torch.log(distance.abs().clamp(min=near) / near) / math.log((_FARTHEST - 1) / near) * (near - 1))
-        + near
-    )
-    return torch.where(distance.abs() <= near, distance, (far * distance.sign()).long()) + _BUCKETS
+    stretch = torch.log(distance.abs().clamp(min=near) / near) / math.log((_FARTHEST - 1) / near)
+    far = torch.ceil(stretch * (near - 1)).long() + near
+    return torch.where(distance.abs() <= near, distance, far * distance.sign()) + _BUCKETS

@@ -20,6 +20,17 @@ _LEADING_PRONOUN = regex.compile(
     r"(?:to|that)\b| takes .{1,30} to )"
 )
 _PREDICATE = regex.compile(r"\p{Ll}+(?:ed|able|ible)|free|open|safe|valid|ready|possible|necessary")
+_CLAUSE_BREAK = regex.compile(r"[,;:] (?:so |and |but )?| [-–—] |^(?i:so|and|but) ")
+_FURTHER_QUESTION = regex.compile(
+    rf"(?i)(?:,? (?:and|or)|,) (?:if so,? )?(?:{LEXICON.source('question_words')}|(?:do|does|can|will|should|is|are)"
+    rf" {LEXICON.source('pronouns')})\b(?<!^(?:if|when|as|since|I|we|my|our)\b.*)"
+)
+_AS_ADDRESSED = {"i am": "you are", "i'm": "you are", "i've": "you have", "i": "you", "me": "you", "my": "your", "our": "your"}
+_ASKER = regex.compile(r"(?i)\b(?:I am|I['’]m|I['’]ve|I|me|my|our)\b(?!['’])")
+_REFERRING = LEXICON.words("referring")
+_CONTINUING = LEXICON.words("continuing")
+_REFERS_WITHIN = 6
+_SHORT_SENTENCE = 6
 _LONGEST_SUBJECT = 8
 _LONGEST_FRAGMENT = 7
 
@@ -57,6 +68,16 @@ def is_fragment(text: str) -> bool:
     """A few words with no verb, which say something only when read with a question or a lead-in."""
     words = read_words(text)
     return 0 < len(words) <= _LONGEST_FRAGMENT and verb_position(text, words) is None and not is_auxiliary(words[0])
+
+
+def is_short(text: str) -> bool:
+    return len(read_words(text)) <= _SHORT_SENTENCE
+
+
+def leans_back(text: str) -> bool:
+    """Whether it opens by referring to, or going on from, what was said before."""
+    opening = [word.lower.partition("'")[0] for word in read_words(text)[:_REFERS_WITHIN]]
+    return not _REFERRING.isdisjoint(opening) or not _CONTINUING.isdisjoint(opening[:1])
 
 
 def _is_plural(word: str) -> bool:
@@ -101,12 +122,13 @@ def resolve_pronoun(text: str, subject: str | None) -> str:
     return subject + ending + text[pronoun.end() :]
 
 
-def as_statement(question: str) -> str | None:
-    """Turns "Are dogs allowed?" into "Dogs are allowed."; None where yes or no does not answer the question."""
+def as_statement(question: str, *, affirmed: bool) -> str | None:
+    """Turns "Are dogs allowed?" into "Dogs are (not) allowed"; None where yes or no does not answer the question."""
     question = question.rstrip("?？ ")
-    for clause in (question, question.rpartition(", ")[2]):
+    question = _FURTHER_QUESTION.split(question)[0]
+    for clause in (question, _CLAUSE_BREAK.split(question)[-1]):
         words = read_words(clause)
-        if len(words) >= 3 and is_auxiliary(words[0]):
+        if len(words) >= 3 and words[0].lower in AUXILIARIES and words[1].lower != "not":
             break
     else:
         return None
@@ -122,8 +144,10 @@ def as_statement(question: str) -> str | None:
         subject, auxiliary = "you", {"am": "are", "was": "were"}.get(auxiliary, auxiliary)
     elif subject.lower() == "you":
         subject = "we"
-    statement = regex.sub(r"\b(?:my|our)\b", "your", f"{subject} {auxiliary} {predicate}.")
-    return question.removesuffix(clause) + statement[0].upper() + statement[1:]
+    verb = auxiliary if affirmed else "cannot" if auxiliary == "can" else f"{auxiliary} not"
+    statement = question.removesuffix(clause) + f"{subject} {verb} {predicate}"
+    statement = _ASKER.sub(lambda word: _AS_ADDRESSED[word[0].lower().replace("’", "'")], statement)
+    return statement[0].upper() + statement[1:]
 
 
 def _starts_predicate(text: str, words: list[Word], position: int) -> bool:

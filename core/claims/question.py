@@ -4,12 +4,13 @@ from functools import cached_property
 
 import regex
 
-from upheld.core.claims.grammar import QUESTION_WORDS, as_statement
+from upheld.core.claims.grammar import QUESTION_WORDS, as_statement, subject_of
 from upheld.core.language import LEXICON
 from upheld.core.quantities import Quantity, read_quantities
+from upheld.core.text.markup import plain
 from upheld.core.text.ranges import Range
 from upheld.core.text.sentences import split_sentences
-from upheld.core.text.words import is_negation, plain, read_terms, read_words
+from upheld.core.text.words import is_negation, read_terms, read_words
 
 _LONGEST_READ = 300
 _FIRST_PERSON = regex.compile(r"(?i)\b(?:I|we|my|our)\b")
@@ -26,9 +27,14 @@ _DOUBT = regex.compile(r"(?i)(?:\bnot|n['’]t|\bno longer|\bonly|\bjust for|\bo
 
 
 class Question:
-    def __init__(self, text: str | None) -> None:
+    def __init__(self, text: str | None, earlier_reply: str = "") -> None:
         self.text = plain(text or "")
-        self._sentences = [part.of(self.text) for part in split_sentences(self.text, Range(0, len(self.text)))]
+        # Only the last turn of a conversation is being answered; the earlier ones tell the situation.
+        turns = [plain(turn) for turn in (text or "").split("\n\n") if turn.strip()] or [""]
+        self._sentences = [part.of(turn) for turn in turns for part in split_sentences(turn, Range(0, len(turn)))]
+        self._latest = self._sentences[-len(split_sentences(turns[-1], Range(0, len(turns[-1])))) :]
+        self.earlier_subject = subject_of(plain(earlier_reply[:_LONGEST_READ]))
+        """What the assistant last spoke of, which a pronoun may refer to."""
 
     @cached_property
     def terms(self) -> dict[str, str]:
@@ -41,13 +47,13 @@ class Question:
     @cached_property
     def asked(self) -> str:
         """The last thing asked, or nothing where that is too long to read a claim with."""
-        questions = [sentence for sentence in self._sentences if _is_question(sentence)] or self._sentences
+        questions = [sentence for sentence in self._latest if _is_question(sentence)] or self._latest
         return questions[-1].rstrip("?？. ") + "?" if questions and len(questions[-1]) <= _LONGEST_READ else ""
 
-    @cached_property
-    def proposition(self) -> str | None:
-        """What "Yes" would claim."""
-        return as_statement(self.asked)
+    def answered(self, *, affirmed: bool) -> str | None:
+        """What "Yes", or "No", would claim. Of several questions, it answers the first that it can."""
+        asked = (one for one in self._latest if _is_question(one) and len(one) <= _LONGEST_READ)
+        return next(filter(None, (as_statement(one, affirmed=affirmed) for one in asked)), None)
 
     @cached_property
     def situation(self) -> str:
@@ -87,5 +93,5 @@ def _is_question(sentence: str) -> bool:
     return (
         sentence.endswith(("?", "？"))
         or first in QUESTION_WORDS - {"when"}
-        or first in ("is", "are", "can", "do", "does")
+        or first in ("is", "are", "am", "can", "could", "do", "does", "did", "will", "would", "should")
     )

@@ -1,56 +1,33 @@
-"""An opening "Yes" or "No": a claim when read with the question, unless the rest of the answer says the same."""
+"""An opening "Yes" or "No", worded as what it claims."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from typing import NamedTuple
 
 import regex
 
-from upheld.core.claims.markers import Marker
 from upheld.core.claims.question import Question
-from upheld.core.claims.statement import Statement
 from upheld.core.language import LEXICON
-from upheld.core.language.detect import detect_language
-from upheld.core.text.ranges import Range
-from upheld.core.text.words import is_negation
 
-_WORDS = rf"(?:(?P<yes>{LEXICON.source('yes')})|{LEXICON.source('no')})"
-OPENING = regex.compile(rf"(?i){_WORDS}(?:[.!]*$|[,;:!] | ?[-–—] | ?—)")
-ECHO = regex.compile(rf"(?i){LEXICON.source('pronouns')} (?:{LEXICON.source('auxiliaries')}|won)(?: not|n?['’]t)?[.!]*")
-_IN_ANSWER = regex.compile(rf"(?i)\b{_WORDS}\b\W*")
-_NOD = regex.compile(rf"(?i)\W*?(?:(?P<yes>{LEXICON.source('nods')})|{LEXICON.source('head_shakes')})\W*")
-_CONDITIONAL = regex.compile(r"(?i)\b(?:only|but|unless|except|must)\b")
-_SAME_POINT = 0.75
+_END = r"(?:[.!]*$|[,;:!.] | ?[-–—] | ?—)"
+_OPENING = regex.compile(rf"(?i){LEXICON.source('reply_labels')}?(?:(?P<yes>{LEXICON.source('yes')})|{LEXICON.source('no')}){_END}")
+_NOD = regex.compile(rf"(?i)(?P<yes>{LEXICON.source('nods')}){_END}")
+_ECHO = regex.compile(rf"(?i){LEXICON.source('pronouns')} (?:{LEXICON.source('auxiliaries')}|won)(?: not|n?['’]t)?[.!]*")
+_LONGEST_NOD_CHARS = 40
 
 
-def read_reply(question: Question, place: Range, markers: tuple[Marker, ...], *, denied: bool) -> Statement:
-    if question.proposition:
-        return Statement(place, question.proposition, markers=markers, denied=denied)
-    return Statement(place, "No." if denied else "Yes.", question.asked, markers, detect_language(question.asked))
+class Reply(NamedTuple):
+    meaning: str
+    rest: str
+    """What its sentence goes on to say."""
 
 
-def read_nod(question: Question, answer: str) -> list[Statement]:
-    """ "Sure!" is a courtesy before an answer, but as the whole answer to a yes-or-no question it means yes."""
-    nod = _NOD.fullmatch(answer) if question.proposition and len(answer) < 40 else None
-    return [read_reply(question, Range(0, len(answer)).trimmed(answer), (), denied=not nod["yes"])] if nod else []
-
-
-def with_reply(answer: str, reply: Statement, statements: list[Statement]) -> list[Statement]:
-    if _restates(reply, statements):
-        return statements
-    # Where it shares a sentence with another claim, it takes only its own word.
-    if statements and statements[0].range == reply.range and (word := _IN_ANSWER.search(answer, *reply.range)):
-        rest = replace(statements[0], range=Range(word.end(), reply.range.end).trimmed(answer))
-        own = Range(reply.range.start, word.end()).trimmed(answer)
-        return [replace(reply, range=own, markers=()), rest, *statements[1:]]
-    return [reply, *statements]
-
-
-def _restates(reply: Statement, statements: Sequence[Statement]) -> bool:
-    """Whether the statements speak to the same point, and do not say the opposite."""
-    asked = reply.all_terms.keys()
-    if not statements or not asked:
-        return bool(statements)
-    closest = max(statements, key=lambda statement: len(asked & statement.terms.keys()))
-    shared = len(asked & closest.terms.keys()) / len(asked)
-    is_opposed = any(map(is_negation, closest.words)) != reply.denied and not _CONDITIONAL.search(closest.text)
-    return not (shared >= _SAME_POINT and is_opposed) and (shared > 0 or bool(reply.context))
+def read_reply(question: Question, sentence: str, answer: str) -> Reply | None:
+    """None where the sentence is no reply, or the question cannot be turned round; a judge then reads the two."""
+    # "Sure!" is a courtesy before an answer, but with no answer after it, it means yes.
+    opening = _OPENING.match(sentence) or (_NOD.match(sentence) if len(answer) < _LONGEST_NOD_CHARS else None)
+    meaning = opening and question.answered(affirmed=bool(opening["yes"]))
+    if not opening or not meaning:
+        return None
+    rest = sentence[opening.end() :].strip()
+    if not rest or _ECHO.fullmatch(rest):
+        return Reply(f"{meaning}.", "")
+    return Reply(f"{meaning},", rest)

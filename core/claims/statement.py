@@ -1,7 +1,8 @@
-"""A claim as it is checked."""
+"""A stretch of the answer as it is checked. It is a claim unless a judge finds that it asserts nothing."""
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 from upheld.core.claims.markers import Marker
 from upheld.core.language.detect import ENGLISH
@@ -9,25 +10,31 @@ from upheld.core.quantities import Quantity, read_quantities
 from upheld.core.text.ranges import Range
 from upheld.core.text.words import Word, read_terms, read_words
 
+Form = Literal["sentence", "heading", "row", "code", "reply"]
+
 
 @dataclass(frozen=True)
 class Statement:
     range: Range
     """Its place in the answer."""
     text: str
-    """Without markup, markers and framing, and with a leading pronoun resolved."""
+    """Without mark-up and markers, and with a leading pronoun resolved."""
     context: str = ""
-    """The heading, lead-in or question that it must be read with."""
+    """What it is asserted with: its heading or lead-in, or what its "Yes" or "No" means."""
+    background: str = ""
+    """What it leans on but does not assert: the sentence before it, or the question."""
     markers: tuple[Marker, ...] = ()
     language: str = ENGLISH
-    denied: bool = False
-    """The answer is a bare "No", so it claims the opposite of `text`."""
-    is_code: bool = False
+    form: Form = "sentence"
+
+    @property
+    def is_code(self) -> bool:
+        return self.form == "code"
 
     @cached_property
     def reading(self) -> str:
         """The claim, worded to stand alone."""
-        return f"{self.context} {self.text}".lstrip()
+        return f"{self.context} {self.text}".strip()
 
     @cached_property
     def words(self) -> list[Word]:
@@ -35,7 +42,7 @@ class Statement:
 
     @cached_property
     def terms(self) -> dict[str, str]:
-        return read_terms(self.text)
+        return read_terms(self.reading if self.form == "reply" else self.text)
 
     @cached_property
     def all_terms(self) -> dict[str, str]:
@@ -43,4 +50,5 @@ class Statement:
 
     @cached_property
     def figures(self) -> list[Quantity]:
-        return read_quantities(self.text, self.language)
+        """Values in code are among its parts, and are not read as figures."""
+        return [] if self.is_code else read_quantities(self.text, self.language)

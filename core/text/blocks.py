@@ -19,6 +19,7 @@ _LINE_PREFIX = regex.compile(rf"[ \t\ufeff]*(?:>[ \t]*)*(?:(?P<bullet>{_BULLET})
 _CELL = regex.compile(r"((?:\\\||[^|])*+)(?:\||$)")
 _MAY_HOLD_MARKUP = regex.compile(r"(?m)^[ \t\ufeff]*(?:[-*+>#=`~_]|\d+[.)]\s)|\||\r")
 _BOLD_LINE = regex.compile(r"(\*\*|__)[^*_.!?\n]{1,80}\1:?")
+_LANGUAGE_NAME = regex.compile(r"[\w+#.-]{0,16}")
 _LEAVES = ("paragraph_open", "heading_open", "tr_open", "fence")
 _CELLS_ALWAYS_READ = 10_000
 _SHORTEST_WRAPPED_LINE = 60
@@ -69,7 +70,7 @@ def read_blocks(text: str) -> list[Block]:
                 blocks.append(Block("header_row" if in_header else "row", row, cells=_cells(text, row)))
             else:
                 # Only a language name may follow the fence unchecked.
-                start = lines[first].start if len(token.info.split()) > 1 else lines[first].end
+                start = lines[first].start if not _LANGUAGE_NAME.fullmatch(token.info.strip()) else lines[first].end
                 blocks.append(Block("code", Range(start, lines[last - 1].end).trimmed(text, token.markup[0])))
     blocks += _prose(text, lines[done:], 0)
     return [block for block in blocks if any(character.isalnum() for character in block.range.of(text))]

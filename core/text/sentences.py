@@ -17,6 +17,7 @@ _WRAPPED_PARAGRAPH = regex.compile(r"[^\r\n]{50}\r?\n\p{Ll}")
 _FALSE_END = regex.compile(rf"(?r)\b(?:{LEXICON.source('abbreviations')})\.$")
 _MARKER = (
     rf"\[[^\[\]\n]{{1,60}}\](?!\()|【[^】\n]{{1,60}}】|\((?:see )?{LEXICON.source('source_nouns')}[^()\n]{{1,40}}\)"
+    r"|##\d{1,3}\$\$|<sup>[^<\n]{1,60}</sup>|\([\w-]{1,60}\.[a-z]{2,4}(?:, [\w. ]{1,20})?\)"
 )
 _LINKED_MARKER = r"\[\^?\w{0,12}-?\d{1,6}\]\([^()\s]{1,2000}\)"
 # Closing emphasis, and markers after the full stop, belong to the sentence before them.
@@ -62,3 +63,15 @@ def split_long(text: str, sentence: Range, limit: int) -> Iterator[Range]:
         yield Range(start, end).trimmed(text)
         start = end
     yield Range(start, sentence.end).trimmed(text)
+
+
+def split_lines(text: str, code: Range, limit: int) -> Iterator[Range]:
+    """Runs of whole lines, of at most `limit` characters unless one line is longer."""
+    start = code.start
+    while code.end - start > limit:
+        end = text.rfind("\n", start, start + limit) + 1 or text.find("\n", start, code.end) + 1 or code.end
+        if text[start:end].strip():
+            yield Range(start, end).trimmed(text)
+        start = end
+    if start < code.end:
+        yield Range(start, code.end).trimmed(text)

@@ -13,12 +13,6 @@ UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{M
 _WORD = regex.compile(
     rf"(?V1)[{UNSPACED_SCRIPTS}]|\d+(?:[.,]\d+)+|(?i:\b(?:[a-z]{{2}}-[a-z]{{2}}|e-[a-z]+)\b)|[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED_SCRIPTS}]]+(?:['’]\p{{Latin}}+)?"
 )
-_MARKUP = regex.compile(
-    r"\*{2,3}|`+|(?<![\w*])[*_]{1,2}(?=\w)|(?<=[\w.!?:)%])[*_]{1,2}(?![\w*])|[\u00ad\u200b\u2060\ufeff]"
-)
-_LINK = regex.compile(r"!?\[([^\[\]\n]{1,300})\]\(([^()\s]{1,2000})\)")
-_HYPHENATION = regex.compile(r"(?<=\p{Ll})[-\u00ad]\r?\n(?=\p{Ll})")
-_BLANKS = regex.compile(r"(?:[\s\0]|<br ?/?>)+")
 _MODEL_TOKEN = regex.compile(r"\p{Latin}{1,9}|\d{1,3}|\S")
 _STOP_WORDS = LEXICON.words("stop_words")
 _NEGATIONS = LEXICON.words("negations")
@@ -31,11 +25,6 @@ class Word(NamedTuple):
     lower: str
     term: str
     """The stem that the word is matched by; empty for a stop word."""
-
-
-def plain(text: str) -> str:
-    """As a reader sees it: on one line, without emphasis marks, and with links spelt out."""
-    return _BLANKS.sub(" ", _MARKUP.sub("", _LINK.sub(r"\1 (\2)", _HYPHENATION.sub("", text)))).strip()
 
 
 def read_words(text: str) -> list[Word]:
