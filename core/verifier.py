@@ -73,11 +73,16 @@ class Verifier:
         request_id: str | None = None,
         salt: str | None = None,
         decided: Sequence[Claim] = (),
+        decided_under: Versions | None = None,
+        discarded_quotes: int = 0,
         on_round: Callable[[Result], None] | None = None,
         remote: RemoteJudge | None = None,
         account: str = "",
     ) -> Result:
-        """`decided` claims of an earlier attempt are kept. `on_round` sees progress, and may raise to stop the run."""
+        """`on_round` sees progress, and may raise to stop the run.
+
+        An earlier attempt's `decided` claims and `discarded_quotes` are kept, unless `decided_under` other versions.
+        """
         options, settings = request.options, self.settings
         ends_at = time.monotonic() + (options.budget.max_seconds or settings.max_seconds)
         rounds = Rounds(self._judges(request, remote), settings, ends_at)
@@ -87,6 +92,9 @@ class Verifier:
         request_id, salt = request_id or str(uuid.uuid4()), salt or new_salt()
         reporter = Reporter(request, salt)
         non_claims = list(reporter.non_claims(statements))
+        versions = Versions(rules=RULES_VERSION, model=self._english.name if uses_model else remote and remote.model)
+        if decided_under not in (None, versions):
+            decided, discarded_quotes = (), 0
         kept = {(claim.answer_start, claim.answer_end): claim for claim in decided if claim.verdict != "pending"}
         claims = [
             reporter.carried_over(kept[one.range]).model_copy(update={"index": at})
@@ -94,8 +102,7 @@ class Verifier:
             else reporter.claim(at, one, _WAITING)
             for at, one in enumerate(statements)
         ]
-        versions = Versions(rules=RULES_VERSION, model=self._english.name if uses_model else remote and remote.model)
-        discarded = 0
+        discarded = discarded_quotes
 
         def result() -> Result:
             costs = remote.costs() if remote else []

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field, JsonValue
 
-from upheld.core.schema.result import Claim, ProviderCost
+from upheld.core.schema.result import Claim, ProviderCost, Versions
 
 
 class JobLabels(BaseModel):
@@ -27,6 +27,9 @@ class SavedProgress(BaseModel):
     claims: list[Claim] = Field(default_factory=list)
     decided: int = 0
     total: int = 0
+    discarded_quotes: int = 0
+    # Release 0.1.0 did not save these, so its claims match no versions and are decided again.
+    versions: Versions = Versions(rules="unknown")
     spent: list[ProviderCost] = Field(default_factory=list)
 
 

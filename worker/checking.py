@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 
 class Interrupted(Exception):
-    """Raised when the job is cancelled, or between rounds when the worker is stopping."""
+    """Raised when the job is cancelled, or the worker is stopping."""
 
 
 class Checker:
@@ -73,7 +73,7 @@ class Checker:
         gateway = self._gateway(job, request, attempt.progress, keeper, patient)
 
         def on_round(snapshot: Result) -> None:
-            attempt.progress = progress_of(snapshot, gateway.costs() if gateway else [])
+            attempt.advance(progress_of(snapshot, gateway.costs() if gateway else []))
             if keeper.withdrawn or self._stopping():
                 raise Interrupted
 
@@ -91,6 +91,8 @@ class Checker:
                     request_id=job.id,
                     salt=salt,
                     decided=[claim for claim in attempt.progress.claims if claim.verdict != "pending"],
+                    decided_under=attempt.progress.versions,
+                    discarded_quotes=attempt.progress.discarded_quotes,
                     on_round=on_round,
                     remote=LlmJudge(gateway) if gateway else None,
                     account=account,

@@ -15,8 +15,8 @@ from upheld.store.sealed import SavedProgress
 TICK_SECONDS = 0.25
 # Saving a very long answer's progress is slow; it may take this share of the time.
 SAVING_SHARE = 0.05
-# Renewing is how a cancellation is noticed, and a job that waits for a provider has no progress to prompt it.
-GATEWAY_RENEW_SECONDS = 0.5
+# Renewing is how a cancellation is noticed, so a job that takes long is renewed this often.
+LOOK_SECONDS = 0.5
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +28,14 @@ class Attempt:
     job_id: str
     progress: SavedProgress
     started: float = field(default_factory=time.monotonic)
+
+    def advance(self, latest: SavedProgress) -> None:
+        """Keeps the same object while there is nothing new, so that nothing is saved again."""
+        # A run that has not split its answer yet must not wipe the claims of the attempt before it.
+        if not latest.total and self.progress.total:
+            latest = self.progress.model_copy(update={"spent": latest.spent})
+        if latest != self.progress:
+            self.progress = latest
 
 
 class Keeper:
@@ -54,20 +62,21 @@ class Keeper:
 
     def _keep(self) -> None:
         longest_pause = self._store.settings.lease_seconds / 3
-        renew_every = min(longest_pause, GATEWAY_RENEW_SECONDS) if self._lease.jobs[0].needs_gateway else longest_pause
-        renewed, pause = time.monotonic(), TICK_SECONDS
+        renewed = next_save = time.monotonic()
         saved = None
-        while not self._done.wait(pause):
+        while not self._done.wait(TICK_SECONDS):
             began, attempt = time.monotonic(), self.attempt
             # A job that ends within a tick is never saved midway, and so costs no extra commit.
-            slow = attempt and began - attempt.started >= TICK_SECONDS and attempt.progress is not saved
-            fresh = {attempt.job_id: attempt.progress} if attempt and slow else {}
-            if not fresh and began - renewed < renew_every:
+            slow = attempt if attempt and began - attempt.started >= TICK_SECONDS else None
+            fresh = {slow.job_id: slow.progress} if slow and slow.progress is not saved and began >= next_save else {}
+            if not fresh and began - renewed < (min(longest_pause, LOOK_SECONDS) if slow else longest_pause):
                 continue
             try:
                 self.renew(fresh)
             except Unavailable:
                 log.warning("Could not renew a lease", exc_info=True)
-            else:
-                renewed, saved = began, next(iter(fresh.values()), saved)
-            pause = min(max(TICK_SECONDS, (time.monotonic() - began) / SAVING_SHARE), longest_pause)
+                continue
+            renewed = began
+            if fresh:
+                (saved,) = fresh.values()
+                next_save = began + min((time.monotonic() - began) / SAVING_SHARE, longest_pause)

@@ -94,9 +94,14 @@ def successor(tx: Transaction, old: JobRow, job_id: str) -> JobRow:
 
 
 def progress_of(snapshot: Result, spent: Sequence[ProviderCost] = ()) -> SavedProgress:
-    counts = snapshot.counts
-    decided = counts.total - counts.pending
-    return SavedProgress(claims=snapshot.claims, decided=decided, total=counts.total, spent=list(spent))
+    return SavedProgress(
+        claims=snapshot.claims,
+        decided=snapshot.counts.total - snapshot.counts.pending,
+        total=snapshot.counts.total,
+        discarded_quotes=snapshot.discarded_quotes,
+        versions=snapshot.versions,
+        spent=list(spent),
+    )
 
 
 def _enqueue(tx: Transaction, submission: Submission, job: JobRow) -> Receipt:
