@@ -65,6 +65,7 @@ class AsyncClient:
         *,
         question: str | None = None,
         claims: Sequence[QuotedClaim | Mapping[str, Any]] | None = None,
+        messages: Sequence[object] | None = None,
         options: OptionsLike = None,
         metadata: Mapping[str, Any] | None = None,
         webhook_url: str | None = None,
@@ -72,7 +73,7 @@ class AsyncClient:
     ) -> Result:
         """Checks an answer against sources: strings, dicts, or documents of LangChain or LlamaIndex."""
         shared = {"question": question, "options": options, "metadata": metadata, "webhook_url": webhook_url}
-        request = build_request(VerifyRequest, sources, answer=answer, claims=claims, **shared)
+        request = build_request(VerifyRequest, sources, answer=answer, claims=claims, messages=messages, **shared)
         return await following.result_of(self._session, submission(request, idempotency_key))
 
     async def answer(

@@ -164,12 +164,13 @@ def verify(
     question: str | None = None,
     options: Options | Mapping[str, Any] | None = None,
     claims: Sequence[QuotedClaim | Mapping[str, Any]] | None = None,
+    messages: Sequence[object] | None = None,
 ) -> Result:
     """Checks an answer in this process. The first call that needs the model downloads it, and later calls reuse it."""
     with _one_at_a_time:
         verifier = _shared_verifier()
         fields = {"answer": answer, "sources": sources, "question": question, "options": options, "claims": claims}
-        request = parse_verify_request(fields, verifier.settings)
+        request = parse_verify_request(fields | {"messages": messages}, verifier.settings)
         if request.options.judge in _USES_LOCAL_MODEL:
             pull(verifier.model_settings)
         return verifier.run(request, remote=_remote_judge(request, verifier.settings))

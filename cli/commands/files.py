@@ -20,6 +20,20 @@ class Judge(StrEnum):
     cascade = "cascade"
 
 
+class Effort(StrEnum):
+    fast = "fast"
+    standard = "standard"
+    thorough = "thorough"
+
+
+class Strictness(StrEnum):
+    lenient = "lenient"
+    balanced = "balanced"
+    strict = "strict"
+
+
+EffortOption = Annotated[Effort | None, typer.Option(help="How much the local judge reads. Default: standard.")]
+StrictnessOption = Annotated[Strictness | None, typer.Option(help="How readily it stops a claim. Default: balanced.")]
 JudgeOption = Annotated[Judge | None, typer.Option(help="The judge, for rows that name none. Default: local.")]
 OptionsOption = Annotated[
     str | None, typer.Option(metavar="JSON", help="Default options, such as '{\"require_citations\": true}'.")
@@ -38,6 +52,8 @@ def verify(
     file: Annotated[Path, typer.Argument(help="JSON Lines, JSON or CSV, gzipped or not; - for standard input.")],
     output: Output = None,
     judge: JudgeOption = None,
+    effort: EffortOption = None,
+    strictness: StrictnessOption = None,
     options: OptionsOption = None,
     server: Server = None,
     workers: Workers = None,
@@ -60,7 +76,7 @@ def verify(
     from upheld.cli.reports.terminal import plain_console, show_summary
 
     outputs = Outputs(output, html, junit, markdown, annotations)
-    defaults = _default_options(judge, options)
+    defaults = _default_options(options, judge=judge, effort=effort, strictness=strictness)
     with open_rows([file], encoding) as rows:
         outputs.check(rows)
         checker = choose_checker(defaults, server, workers, gate=bool(junit or annotations))
@@ -82,6 +98,8 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Keep the results, as JSON Lines.")] = None,
     judge: JudgeOption = None,
+    effort: EffortOption = None,
+    strictness: StrictnessOption = None,
     options: OptionsOption = None,
     server: Server = None,
     workers: Workers = None,
@@ -96,8 +114,8 @@ def evaluate(
     from upheld.cli.scoring.tally import tally
     from upheld.core.schema.rows import decode_row
 
-    if results and (output or judge or options or server):
-        raise typer.BadParameter("--results checks nothing, so it takes no -o, --judge, --options or --server.")
+    if results and (output or judge or effort or strictness or options or server):
+        raise typer.BadParameter("--results checks nothing, so it takes no -o, --server or options of a check.")
     with open_rows(files, encoding) as rows:
         labels = read_labels(rows, pool or [])
         if results:
@@ -106,7 +124,8 @@ def evaluate(
         else:
             outputs = Outputs(output)
             outputs.check(rows)
-            checker = choose_checker(_default_options(judge, options), server, workers)
+            defaults = _default_options(options, judge=judge, effort=effort, strictness=strictness)
+            checker = choose_checker(defaults, server, workers)
             with check_rows(rows, checker, outputs.journal_path) as journal:
                 scores = tally(labels, map(decode_row, journal))
                 outputs.write_results(rows, journal)
@@ -114,7 +133,7 @@ def evaluate(
     show_scores(scores, as_json=as_json)
 
 
-def _default_options(judge: Judge | None, text: str | None) -> dict[str, Any]:
+def _default_options(text: str | None, **flags: StrEnum | None) -> dict[str, Any]:
     from upheld.core.errors import RequestError
     from upheld.core.schema.request import Options
     from upheld.core.schema.validation import parse
@@ -123,4 +142,4 @@ def _default_options(judge: Judge | None, text: str | None) -> dict[str, Any]:
         options = parse(Options, (text or "{}").encode(errors="replace")).model_dump(exclude_unset=True)
     except RequestError as error:
         raise typer.BadParameter(error.detail, param_hint="--options") from None
-    return options | ({"judge": judge.value} if judge else {})
+    return options | {name: flag.value for name, flag in flags.items() if flag}

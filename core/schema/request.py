@@ -3,9 +3,13 @@
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
-from pydantic_core import PydanticCustomError
+from pydantic_core import PydanticCustomError, PydanticSerializationError, to_jsonable_python
+
+from upheld.core.schema.messages import read_messages
 
 JudgeName = Literal["local", "rules", "llm", "cascade"]
+Effort = Literal["fast", "standard", "thorough"]
+Strictness = Literal["lenient", "balanced", "strict"]
 MatchMode = Literal["strict", "lenient"]
 
 NOT_BLANK = r"\S"
@@ -60,6 +64,17 @@ class Budget(RequestPart):
 
 class Options(RequestPart):
     judge: JudgeName = "local"
+    # Left out at their defaults, so that a request repeated across an upgrade matches its idempotency key.
+    effort: Effort = Field(
+        "standard",
+        description="The small reader alone, a larger one for doubtful claims, or the larger one for all.",
+        exclude_if=lambda effort: effort == "standard",
+    )
+    strictness: Strictness = Field(
+        "balanced",
+        description="Stricter stops more bad answers, and more good ones.",
+        exclude_if=lambda strictness: strictness == "balanced",
+    )
     thresholds: Thresholds = Field(default_factory=Thresholds)
     require_citations: bool = False
     match: MatchMode = "strict"
@@ -97,10 +112,48 @@ class SourcedRequest(RequestPart):
 
 
 class VerifyRequest(SourcedRequest):
-    """An answer, or its quoted claims, and the sources to check it against."""
+    """An answer, its quoted claims or a conversation, and the sources to check it against."""
 
     answer: str | None = Field(None, description="Text or Markdown.")
     claims: list[QuotedClaim] | None = Field(None, min_length=1, description="In place of `answer`.")
+    messages: list[dict[str, Any]] | None = Field(
+        None,
+        description="A conversation in OpenAI's or Anthropic's form, in place of `answer` and `question`. "
+        "It is read into the other fields, and not kept.",
+        exclude=True,
+    )
+    earlier_replies: list[str] = Field(
+        default_factory=list,
+        description="The assistant's earlier turns. They explain references, and are never evidence.",
+        exclude_if=lambda replies: not replies,
+    )
+    allow_no_sources: bool = Field(
+        False,
+        description="With no sources, check the answer instead of a 400. Set by `messages`.",
+        exclude_if=lambda allowed: not allowed,
+    )
+
+    @field_validator("messages", mode="before")
+    @classmethod
+    def _unpack_objects(cls, messages: Any) -> Any:
+        """The providers' libraries hand out pydantic models."""
+        try:
+            return to_jsonable_python(messages, inf_nan_mode="null")
+        except (PydanticSerializationError, ValueError):
+            raise ValueError("holds a value that JSON cannot, or is nested too deeply") from None
+
+    @model_validator(mode="after")
+    def _read_conversation(self) -> "VerifyRequest":
+        if self.messages is None:
+            return self
+        for name in ("answer", "claims", "question", "earlier_replies"):
+            if getattr(self, name):
+                raise PydanticCustomError("subject", "send either messages or {field}, not both", {"field": name})
+        read = read_messages(self.messages, {source.id for source in self.sources})
+        self.answer, self.question, self.earlier_replies = read.answer, read.question, read.earlier_replies
+        self.sources = [*self.sources, *map(Source.model_validate, read.sources)]
+        self.messages, self.allow_no_sources = None, True
+        return self
 
     @model_validator(mode="after")
     def _has_one_subject(self) -> "VerifyRequest":

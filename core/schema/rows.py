@@ -8,8 +8,8 @@ from typing import Any, Literal
 from pydantic_core import from_json
 
 from upheld.core.errors import RequestError
-from upheld.core.schema.answers import parse_answer_request
-from upheld.core.schema.request import SourcedRequest
+from upheld.core.schema.answers import AnswerRequest, parse_answer_request
+from upheld.core.schema.request import SourcedRequest, VerifyRequest
 from upheld.core.schema.validation import LONGEST_FIELD_NAME, parse_verify_request
 from upheld.core.settings import CoreSettings
 
@@ -28,8 +28,8 @@ ALIASES = {
     "retrieval_context": "sources",
 }
 FIELDS: dict[RowKind, frozenset[str]] = {
-    "verify": frozenset({"question", "sources", "options", "metadata", "answer", "claims"}),
-    "answer": frozenset({"question", "sources", "options", "metadata", "output_schema", "allow_ungrounded"}),
+    "verify": frozenset(VerifyRequest.model_fields) - {"webhook_url"},
+    "answer": frozenset(AnswerRequest.model_fields) - {"webhook_url"},
 }
 
 

@@ -52,8 +52,10 @@ def parse_verify_request(data: bytes | Mapping[str, Any], settings: CoreSettings
 
 
 def check_verify_request(request: VerifyRequest, settings: CoreSettings) -> None:
-    require_sources(request)
+    if not request.allow_no_sources:
+        require_sources(request)
     check_limits(request, settings)
+    _refuse_past("earlier_replies", sum(map(len, request.earlier_replies)), settings.max_total_source_chars)
     _refuse_past("answer" if request.answer else "claims", len(request.answer_text), settings.max_answer_chars)
     quoted = sum(len(claim.quote) for claim in request.claims or ())
     _refuse_past("claims.quote", quoted, settings.max_total_source_chars)
