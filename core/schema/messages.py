@@ -180,7 +180,7 @@ def _first(item: Message, *keys: str) -> Any:
     return next((item[key] for key in keys if item.get(key) is not None), None)
 
 
-def _objects(value: object) -> list[Message]:
+def _objects(value: Any) -> list[Message]:
     items = value if isinstance(value, list) else [] if value is None else [value]
     if not all(isinstance(item, dict) for item in items):
         raise _Unreadable("has content or a tool call that is neither text nor an object")

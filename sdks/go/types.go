@@ -32,13 +32,19 @@ type Options struct {
 	Budget *Budget `json:"budget,omitempty"`
 	// One of: "row", true, false.
 	CheckNumbers interface{} `json:"check_numbers"`
+	// The small reader alone, a larger one for doubtful claims, or the larger one for all. One
+	// of: "fast", "standard", "thorough".
+	Effort string `json:"effort,omitempty"`
 	// One of: "local", "rules", "llm", "cascade".
 	Judge string `json:"judge,omitempty"`
 	// One of: "strict", "lenient".
-	Match            string      `json:"match,omitempty"`
-	NumericTolerance *float64    `json:"numeric_tolerance,omitempty"`
-	RequireCitations *bool       `json:"require_citations,omitempty"`
-	Thresholds       *Thresholds `json:"thresholds,omitempty"`
+	Match            string   `json:"match,omitempty"`
+	NumericTolerance *float64 `json:"numeric_tolerance,omitempty"`
+	RequireCitations *bool    `json:"require_citations,omitempty"`
+	// Stricter stops more bad answers, and more good ones. One of: "lenient", "balanced",
+	// "strict".
+	Strictness string      `json:"strictness,omitempty"`
+	Thresholds *Thresholds `json:"thresholds,omitempty"`
 }
 
 // Each defaults to the operator's limit, and may only lower it.
@@ -554,12 +560,19 @@ type Plan struct {
 	RequestsPerMinute *int64 `json:"requests_per_minute"`
 }
 
-// An answer, or its quoted claims, and the sources to check it against.
+// An answer, its quoted claims or a conversation, and the sources to check it against.
 type VerifyRequest struct {
+	// With no sources, check the answer instead of a 400. Set by `messages`.
+	AllowNoSources *bool `json:"allow_no_sources,omitempty"`
 	// Text or Markdown.
 	Answer string `json:"answer,omitempty"`
 	// In place of `answer`.
 	Claims []QuotedClaim `json:"claims,omitempty"`
+	// The assistant's earlier turns. They explain references, and are never evidence.
+	EarlierReplies []string `json:"earlier_replies,omitempty"`
+	// A conversation in OpenAI's or Anthropic's form, in place of `answer` and `question`. It
+	// is read into the other fields, and not kept.
+	Messages []map[string]interface{} `json:"messages,omitempty"`
 	// Returned in webhooks as it is.
 	Metadata map[string]interface{} `json:"metadata,omitempty"`
 	Options  *Options               `json:"options,omitempty"`

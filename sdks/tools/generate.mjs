@@ -36,7 +36,7 @@ async function go({ components }) {
     .replaceAll('import "time"\n', "")
     .replace("package upheld\n", '$&\nimport "time"\n')
     // The empty value of these already means "not given". A number or a bool needs its pointer.
-    .replace(/\*(string|\[\]\w+|map\S+)(?= +`json:"\w+,omitempty")/g, "$1");
+    .replace(/\*(string|\[\]\S+|map\S+)(?= +`json:"\w+,omitempty")/g, "$1");
   return execFileSync("gofmt", { input: HEADER + source, encoding: "utf8" });
 }
 

@@ -820,6 +820,13 @@ export interface components {
              */
             check_numbers?: "row" | boolean;
             /**
+             * Effort
+             * @description The small reader alone, a larger one for doubtful claims, or the larger one for all.
+             * @default standard
+             * @enum {string}
+             */
+            effort?: "fast" | "standard" | "thorough";
+            /**
              * Judge
              * @default local
              * @enum {string}
@@ -841,6 +848,13 @@ export interface components {
              * @default false
              */
             require_citations?: boolean;
+            /**
+             * Strictness
+             * @description Stricter stops more bad answers, and more good ones.
+             * @default balanced
+             * @enum {string}
+             */
+            strictness?: "lenient" | "balanced" | "strict";
             thresholds?: components["schemas"]["Thresholds"];
         };
         /** OutputSchema */
@@ -1355,9 +1369,15 @@ export interface components {
         };
         /**
          * VerifyRequest
-         * @description An answer, or its quoted claims, and the sources to check it against.
+         * @description An answer, its quoted claims or a conversation, and the sources to check it against.
          */
         VerifyRequest: {
+            /**
+             * Allow No Sources
+             * @description With no sources, check the answer instead of a 400. Set by `messages`.
+             * @default false
+             */
+            allow_no_sources?: boolean;
             /**
              * Answer
              * @description Text or Markdown.
@@ -1370,6 +1390,19 @@ export interface components {
              * @default null
              */
             claims?: components["schemas"]["QuotedClaim"][] | null;
+            /**
+             * Earlier Replies
+             * @description The assistant's earlier turns. They explain references, and are never evidence.
+             */
+            earlier_replies?: string[];
+            /**
+             * Messages
+             * @description A conversation in OpenAI's or Anthropic's form, in place of `answer` and `question`. It is read into the other fields, and not kept.
+             * @default null
+             */
+            messages?: {
+                [key: string]: unknown;
+            }[] | null;
             /**
              * Metadata
              * @description Returned in webhooks as it is.
