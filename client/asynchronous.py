@@ -189,6 +189,11 @@ class AsyncClient:
         call = creating(path_to("batches", batch_id, "/retry"), idempotency_key)
         return await following.batch_of(self._session, call)
 
+    async def resume_batch(self, batch_id: str, *, idempotency_key: str | None = None) -> Batch:
+        """Starts the cancelled rows of an ended batch."""
+        call = creating(path_to("batches", batch_id, "/resume"), idempotency_key)
+        return await following.batch_of(self._session, call)
+
     async def erase_batch(self, batch_id: str) -> Batch:
         """Cancels the batch, and erases the content of its rows."""
         return await self._session.fetch(Call(path_to("batches", batch_id), "DELETE"), Batch)

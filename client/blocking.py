@@ -92,6 +92,7 @@ class Client:
     batch_results = _iterate(AsyncClient.batch_results)
     cancel_batch = _call(AsyncClient.cancel_batch)
     retry_batch = _call(AsyncClient.retry_batch)
+    resume_batch = _call(AsyncClient.resume_batch)
     erase_batch = _call(AsyncClient.erase_batch)
 
     ledger = _iterate(AsyncClient.ledger)

@@ -16,6 +16,7 @@ class JobLabels(BaseModel):
 
 
 class BatchLabels(JobLabels):
+    name: str | None = None
     salt: str = ""
     row_events: bool = False
     ignored_columns: list[str] = Field(default_factory=list)

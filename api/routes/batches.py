@@ -24,7 +24,7 @@ from upheld.core.schema.validation import check_limits, parse
 from upheld.store import retention
 from upheld.store.accounts.secrets import own_gateway
 from upheld.store.batches import lifecycle, views
-from upheld.store.batches.retry import retry_batch
+from upheld.store.batches.retry import resume_batch, retry_batch
 from upheld.store.batches.upload import store_upload
 from upheld.store.database import owned
 from upheld.store.handle import Transaction
@@ -39,6 +39,7 @@ STARTED = openapi.batch_responses()
 class UploadParameters(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
+    name: str | None = Field(None, max_length=255, description="The file's name, shown in lists of batches.")
     webhook_url: str | None = Field(None, description="Gets one `batch.ended` event.")
     row_events: bool = Field(False, description="Also sends an event for each row.")
     metadata: str = Field("{}", description="A JSON object, returned with the batch and in its events.")
@@ -57,14 +58,19 @@ async def create_batch(
     """Takes JSON Lines, gzipped or not. The upload is accepted whole or not at all; a bad row fails alone."""
     endpoint = service.llm.endpoint or await service.transact(own_gateway, submission.caller.account_id)
     defaults = _checked_defaults(service, parameters, endpoint)
-    labels = BatchLabels(webhook_url=defaults.webhook_url, metadata=defaults.metadata, row_events=parameters.row_events)
+    labels = BatchLabels(
+        name=parameters.name or None,
+        webhook_url=defaults.webhook_url,
+        metadata=defaults.metadata,
+        row_events=parameters.row_events,
+    )
     rows = UploadedRows(
         service,
         bodies.arriving(request, service.settings, service.settings.max_batch_bytes),
         parameters.kind,
         defaults.options.model_dump(exclude_unset=True),
         endpoint,
-        parameters.kind + defaults.options.model_dump_json() + labels.model_dump_json(),
+        parameters.kind + defaults.options.model_dump_json() + labels.model_dump_json(exclude={"name"}),
     )
     if submission.channel == "api":
         submission = replace(submission, channel="batch")
@@ -118,6 +124,13 @@ async def cancel_batch(batch_id: str, caller: CallerDep, service: ServiceDep) ->
 async def retry_batch_rows(batch_id: str, submission: SubmissionDep, wait: WaitDep, service: ServiceDep) -> Response:
     """Runs the failed and partial rows of an ended batch again."""
     receipt = await to_thread.run_sync(retry_batch, service.store, submission, batch_id)
+    return await _reply(service, submission, receipt, wait)
+
+
+@router.post("/{batch_id}/resume", status_code=202, responses=STARTED)
+async def resume_batch_rows(batch_id: str, submission: SubmissionDep, wait: WaitDep, service: ServiceDep) -> Response:
+    """Runs the cancelled rows of an ended batch."""
+    receipt = await to_thread.run_sync(resume_batch, service.store, submission, batch_id)
     return await _reply(service, submission, receipt, wait)
 
 

@@ -117,10 +117,12 @@ class RecommendationCounts(ResultPart):
 
 class Batch(Document):
     batch_id: str
+    name: str | None = Field(None, description="As given at upload; null once the content has been erased.")
     status: BatchStatus
     counts: BatchCounts
     recommendations: RecommendationCounts
     estimated_seconds_left: int | None = Field(description="Null until a row has finished.")
+    paused_until: datetime | None = Field(None, description="Set while an LLM provider's rate limit holds rows back.")
     ignored_columns: list[str]
     metadata: dict[str, JsonValue]
     content_expired: bool

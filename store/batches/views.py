@@ -5,6 +5,7 @@ import itertools
 import json
 import math
 from collections.abc import Iterator
+from datetime import datetime
 
 from sqlalchemy import func, select
 
@@ -35,10 +36,12 @@ def describe(vault: Vault, batch: BatchRow) -> Batch:
     labels = labels_of(vault, batch)
     return Batch(
         batch_id=batch.id,
+        name=labels.name,
         status="in_progress" if batch.status == "uploading" else batch.status,
         counts=BatchCounts.model_validate(batch.tally | {"total": batch.total, "unfinished": batch.unfinished}),
         recommendations=RecommendationCounts.model_validate(batch.tally),
         estimated_seconds_left=_seconds_left(batch),
+        paused_until=_paused_until(batch),
         ignored_columns=labels.ignored_columns,
         metadata=labels.metadata,
         content_expired=batch.labels is None,
@@ -99,6 +102,11 @@ def _line(vault: Vault, job: JobRow, result: bytes | None) -> bytes:
     if result:
         return b'{"custom_id":%s,"result":%s}\n' % (custom_id, result)
     return b'{"custom_id":%s,"error":%s}\n' % (custom_id, jobs.error_of(vault, job).model_dump_json().encode())
+
+
+def _paused_until(batch: BatchRow) -> datetime | None:
+    until = batch.paused_until
+    return until if batch.status == "in_progress" and until and until > now() else None
 
 
 def _seconds_left(batch: BatchRow) -> int | None:

@@ -14,7 +14,8 @@ from upheld.client.settings import base_url
 ERRORS = ["InvalidWebhook", "JobFailed", "RequestError", "ServiceError", "StillRunning", "UpheldError"]
 METHODS = {
     *("close", "verify", "answer", "submit", "wait", "job", "events", "retry", "erase"),
-    *("verify_many", "create_batch", "batch", "batch_results", "cancel_batch", "retry_batch", "erase_batch"),
+    *("verify_many", "create_batch", "batch", "batch_results"),
+    *("cancel_batch", "resume_batch", "retry_batch", "erase_batch"),
     *("ledger", "ledger_entry", "ledger_head", "usage", "webhook_secret"),
 }
 HEAVY = {"numpy", "onnxruntime", "tokenizers", "pint", "jsonschema", "cryptography", "mcp"}

@@ -4,7 +4,7 @@ import gzip
 from collections import Counter
 
 import pytest
-from llm.scripted_provider import completion, cooperative
+from llm.scripted_provider import completion, cooperative, hang, status
 from support.service import (
     BAD,
     GOOD,
@@ -107,6 +107,45 @@ def test_cancelling_keeps_finished_rows_and_sends_one_event(stack, llm_account, 
     assert receiver.wait_for(1)[0].event["data"]["counts"] == counts
     assert len(account.http.get("/v1/webhooks/deliveries").json()["items"]) == 1
     assert chain_length(account) == checks_used(account) == 1
+
+
+def test_a_cancelled_batch_resumes_and_each_row_is_checked_once(stack, llm_account, provider):
+    account = llm_account(stack)
+    provider.fallback = provider.held
+    url = upload(account, [GOOD, ASKS_THE_LLM, b"{", ASKS_THE_LLM], name="März rows.jsonl")
+    wait_for(lambda: provider.calls and account.http.get(url).json()["counts"]["completed"])
+    assert problem(account.http.post(f"{url}/resume")) == (409, "not_retryable")
+    account.http.post(f"{url}/cancel")
+    assert ended(account, url)["counts"]["cancelled"] == 2
+    provider.release.set()
+    assert account.http.post(f"{url}/resume", headers=WAIT).json()["name"] == "März rows.jsonl"
+    assert [outcome(line) for line in results(account, url)] == ["allow", "allow", "invalid_json", "allow"]
+    assert chain_length(account) == checks_used(account) == 3
+    assert problem(account.http.post(f"{url}/resume")) == (409, "not_retryable")
+    assert account.http.delete(url).json()["name"] is None
+
+
+@pytest.mark.parametrize("reply", [status(401), hang], ids=["refuses", "hangs"])
+def test_rows_that_a_gateway_fails_are_never_allowed_and_can_be_retried(stack, llm_account, provider, reply):
+    account = llm_account(stack)
+    provider.fallback = reply
+    url = upload(account, [paraphrased(1, judge="llm", budget={"max_seconds": 2}), GOOD])
+    batch = ended(account, url)
+    assert (batch["counts"]["partial"], batch["recommendations"]["allow"], checks_used(account)) == (1, 1, 1)
+    provider.fallback = cooperative
+    assert account.http.post(f"{url}/retry", headers=WAIT).json()["recommendations"]["allow"] == 2
+    assert checks_used(account) == 2
+
+
+def test_a_rate_limit_pauses_the_batch_and_loses_no_row(stack, llm_account, provider):
+    account = llm_account(stack)
+    provider.fallback = status(429, retry_after=2)
+    url = upload(account, [ASKS_THE_LLM] * 2)
+    wait_for(lambda: account.http.get(url).json()["paused_until"])
+    provider.fallback = cooperative
+    batch = ended(account, url)
+    assert (batch["recommendations"]["allow"], batch["paused_until"], chain_length(account)) == (2, None, 2)
+    assert problem(account.http.post(f"{url}/retry")) == (409, "not_retryable")
 
 
 def test_erasing_a_running_batch_publishes_nothing_more(stack, llm_account, provider, receiver):
