@@ -14,7 +14,7 @@ from upheld.api import openapi, problems
 from upheld.api.export import routes as export
 from upheld.api.middleware import Envelope
 from upheld.api.page import routes as page
-from upheld.api.routes import batches, jobs, ledger, monitoring, usage, webhooks
+from upheld.api.routes import batches, jobs, ledger, monitoring, reviews, usage, webhooks
 from upheld.api.service import Service
 from upheld.store.handle import Store
 from upheld.store.health import start_up
@@ -40,6 +40,7 @@ def create_app() -> FastAPI:
         jobs.build_router("verify"),
         jobs.build_router("answer"),
         batches.router,
+        reviews.router,
         ledger.router,
         webhooks.router,
         usage.router,

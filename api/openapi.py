@@ -10,6 +10,7 @@ from upheld.api.problems import MEDIA_TYPE
 from upheld.api.replies import NDJSON
 from upheld.core.schema.answers import AnswerRequest
 from upheld.core.schema.request import VerifyRequest
+from upheld.core.schema.reviews import ReviewRequest
 from upheld.core.schema.service import Accepted, Batch, BatchLine, JobKind, Problem, WebhookEvent, job_url
 
 Responses = dict[int | str, dict[str, Any]]
@@ -58,6 +59,10 @@ def request_body(kind: JobKind, model: type[BaseModel]) -> dict[str, Any]:
     return _body("application/json", schema=_schema(model), examples=examples)
 
 
+def json_body(model: type[BaseModel], example: dict[str, Any]) -> dict[str, Any]:
+    return _body("application/json", schema=_schema(model), example=example)
+
+
 def batch_body() -> dict[str, Any]:
     return _body(NDJSON, schema={"type": "string"}, example=BATCH_EXAMPLE)
 
@@ -93,7 +98,7 @@ def install(app: FastAPI) -> None:
         if app.openapi_schema:
             return app.openapi_schema
         generated = generate()
-        sent = [(model, "validation") for model in (VerifyRequest, AnswerRequest)]
+        sent = [(model, "validation") for model in (VerifyRequest, AnswerRequest, ReviewRequest)]
         received = [(model, "serialization") for model in (Problem, BatchLine, WebhookEvent)]
         _, definitions = models_json_schema([*sent, *received], ref_template=REFERENCE)  # type: ignore[list-item]
         generated["components"]["schemas"] |= definitions["$defs"]

@@ -13,17 +13,21 @@ from upheld.client.wires import AsyncWire, Wire
 from upheld.core.schema.answers import AnswerRequest, AnswerResult, OutputSchema
 from upheld.core.schema.request import QuotedClaim, VerifyRequest
 from upheld.core.schema.result import Recommendation, Result
+from upheld.core.schema.reviews import ClaimReview, MissedFault, Review, ReviewQueue, ReviewRequest
 from upheld.core.schema.service import (
     Batch,
     BatchLine,
     Channel,
+    Decision,
     JobKind,
+    JobSummary,
     LedgerEntry,
     LedgerHead,
     Page,
     Usage,
     WebhookSecret,
 )
+from upheld.core.schema.validation import parse
 
 TIMEOUT_SECONDS = 900
 RETRIES = 5
@@ -197,6 +201,40 @@ class AsyncClient:
     async def erase_batch(self, batch_id: str) -> Batch:
         """Cancels the batch, and erases the content of its rows."""
         return await self._session.fetch(Call(path_to("batches", batch_id), "DELETE"), Batch)
+
+    async def review(
+        self,
+        request_id: str,
+        decision: Decision,
+        *,
+        claims: Sequence[ClaimReview | Mapping[str, Any]] = (),
+        missed: Sequence[MissedFault | Mapping[str, Any]] = (),
+        note: str | None = None,
+        reviewer: str | None = None,
+        replaces: str | None = None,
+    ) -> Review:
+        """Records a person's decision. To overrule a review, name its `review_id` in `replaces`."""
+        said = {"decision": decision, "claims": claims, "missed": missed, "note": note, "reviewer": reviewer}
+        body = as_json(parse(ReviewRequest, said | {"replaces": replaces}), "The review")
+        call = creating(path_to("verify", request_id, "/review"), None, body, "application/json")
+        return await self._session.fetch(call, Review)
+
+    async def reviews(self, request_id: str) -> list[Review]:
+        """A check's reviews, newest first."""
+        return (await self._session.fetch(Call(path_to("verify", request_id, "/reviews")), Page[Review])).items
+
+    async def review_queue(
+        self, *, recommendation: Recommendation | None = None, batch_id: str | None = None
+    ) -> AsyncGenerator[JobSummary]:
+        """Unreviewed checks and rows of batches, the closest calls first."""
+        call = Call("/v1/reviews/queue", query={"recommendation": recommendation, "batch_id": batch_id})
+        while True:
+            page = await self._session.fetch(call, ReviewQueue)
+            for waiting in page.items:
+                yield waiting
+            if page.next_after is None:
+                return
+            call.query["after"] = page.next_after
 
     async def ledger(self, *, after: int = 0) -> AsyncGenerator[LedgerEntry]:
         """The account's entries whose `seq` is greater than `after`, oldest first."""

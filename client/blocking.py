@@ -95,6 +95,10 @@ class Client:
     resume_batch = _call(AsyncClient.resume_batch)
     erase_batch = _call(AsyncClient.erase_batch)
 
+    review = _call(AsyncClient.review)
+    reviews = _call(AsyncClient.reviews)
+    review_queue = _iterate(AsyncClient.review_queue)
+
     ledger = _iterate(AsyncClient.ledger)
     ledger_entry = _call(AsyncClient.ledger_entry)
     ledger_head = _call(AsyncClient.ledger_head)

@@ -13,6 +13,7 @@ from upheld.core.hashing import content_hash
 from upheld.core.schema.answers import AnswerRequest, AnswerResult
 from upheld.core.schema.request import VerifyRequest
 from upheld.core.schema.result import Claim, Result
+from upheld.core.schema.reviews import Review
 from upheld.core.schema.service import LedgerChecks, LedgerEntry, LedgerHead
 
 PAYLOAD_VERSION = 1
@@ -46,6 +47,29 @@ def build_payload(request: VerifyRequest | AnswerRequest, result: Result, salt: 
         payload |= {"answer_hash": content_hash(salt, result.text), "grounded": result.grounded}
     elif isinstance(request, VerifyRequest):
         payload["answer_hash"] = content_hash(salt, request.answer_text)
+    if result.options:
+        # As text, since the canonical form below has no room for fractions.
+        payload["options"] = result.options.model_dump_json()
+    if result.repair and result.repair.answer:
+        payload["repair_hash"] = content_hash(salt, result.repair.answer)
+        payload["repair_recommendation"] = result.repair.release_recommendation
+    return _canonical(payload)
+
+
+def build_review_payload(review: Review, salt: str) -> bytes:
+    """`salt` is that of the reviewed result."""
+    payload = review.model_dump(include={"review_id", "request_id", "revision", "decision", "key_id", "missed"})
+    payload |= {
+        "payload_version": PAYLOAD_VERSION,
+        "recorded_at": review.created_at.isoformat(),
+        "reviewed_claims": [claim.model_dump() for claim in review.claims],
+        "note_hash": None if review.note is None else content_hash(salt, review.note),
+        "reviewer_hash": None if review.reviewer is None else content_hash(salt, review.reviewer),
+    }
+    return _canonical(payload)
+
+
+def _canonical(payload: Mapping[str, Any]) -> bytes:
     # With ASCII keys, small integers and no floats, this is RFC 8785, many times faster than the general encoder.
     return json.dumps(payload, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode()
 
@@ -86,6 +110,7 @@ def result_without_content(recorded: bytes) -> Result:
     payload["verification"]["coverage"] = counts["supported"] / (counts["total"] or 1)
     payload.update(
         content_expired=True,
+        options=json.loads(payload.get("options", "null")),
         evidence_ledger_id=ledger_id(payload["request_id"]),
         release_reasons=[],
         non_claims=[],

@@ -29,7 +29,7 @@ from upheld.core.model.vectors import WordVectors
 from upheld.core.rules.catalogue import RULES_VERSION, Rule
 from upheld.core.rules.finding import Finding
 from upheld.core.schema.request import Options, QuotedClaim, Source, VerifyRequest
-from upheld.core.schema.result import Claim, Result, Versions
+from upheld.core.schema.result import AppliedOptions, Claim, Result, Versions
 from upheld.core.schema.validation import parse_verify_request
 from upheld.core.settings import CoreSettings
 
@@ -134,7 +134,7 @@ class Verifier:
         for at in undecided:
             if claims[at].provenance.rule_id == Rule.WAITING.id:
                 claims[at] = reporter.claim(at, statements[at], PENDING["budget"])
-        return result()
+        return result().model_copy(update={"options": AppliedOptions(**dict(options))})
 
     def _judges(self, request: VerifyRequest, remote: RemoteJudge | None) -> list[Judge]:
         name, threshold = request.options.judge, self.settings.judge_threshold

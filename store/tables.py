@@ -4,15 +4,16 @@ import secrets
 from datetime import UTC, date, datetime
 from typing import Annotated, Any, Literal
 
-from sqlalchemy import BigInteger, DateTime, ForeignKey, Identity, Index, LargeBinary, MetaData, Text, text
+from sqlalchemy import BigInteger, DateTime, Double, ForeignKey, Identity, Index, LargeBinary, MetaData, Text, text
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from upheld.core.schema.result import Recommendation
-from upheld.core.schema.service import BatchStatus, Channel, DeliveryStatus, EventType, JobKind, JobStatus
+from upheld.core.schema.service import BatchStatus, Channel, Decision, DeliveryStatus, EventType, JobKind, JobStatus
 from upheld.store.live.queues import GATEWAY_TWIN, Queue
 
 OPEN = ("queued", "running")
+AWAITS_REVIEW = text("recommendation IS NOT NULL AND review_decision IS NULL AND erased_at IS NULL")
 
 
 def now() -> datetime:
@@ -44,6 +45,8 @@ class AccountRow(Base):
     plan: Mapped[dict[str, Any]] = mapped_column(JSONB)
     webhook_secrets: Mapped[Sealed | None]
     gateway: Mapped[Sealed | None]
+    # Only the options that were stated, so that the rest follow the service's defaults.
+    default_options: Mapped[dict[str, Any] | None] = mapped_column(JSONB)
     created_at: Mapped[Created]
 
 
@@ -110,6 +113,7 @@ class JobRow(Base):
             "finished_at",
             postgresql_where=text("erased_at IS NULL AND batch_id IS NULL"),
         ),
+        Index("jobs_to_review", "account_id", "margin", "created_at", "id", postgresql_where=AWAITS_REVIEW),
     )
 
     id: Mapped[str] = mapped_column(primary_key=True)
@@ -134,6 +138,10 @@ class JobRow(Base):
     error: Mapped[Sealed | None] = mapped_column(deferred=True, deferred_group="outcome")
     error_code: Mapped[str | None]
     recommendation: Mapped[Recommendation | None]
+    # How close a call the recommendation was, from 0; it orders the review queue.
+    margin: Mapped[float] = mapped_column(Double, server_default="1")
+    # Of the latest review.
+    review_decision: Mapped[Decision | None]
     billed_units: Mapped[int] = mapped_column(default=0)
     created_at: Mapped[Created]
     finished_at: Mapped[datetime | None]
@@ -143,6 +151,25 @@ class JobRow(Base):
     def queue(self) -> Queue:
         queue: Queue = "bulk" if self.batch_id else "interactive"
         return GATEWAY_TWIN[queue] if self.needs_gateway else queue
+
+
+class ReviewRow(Base):
+    """Lock its job first. A later review stands over an earlier one, and both are kept."""
+
+    __tablename__ = "reviews"
+    __table_args__ = (
+        Index("reviews_of_job", "job_id", "revision", unique=True),
+        Index("reviews_of_account", "account_id", "job_id"),
+    )
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    account_id: Mapped[AccountId]
+    job_id: Mapped[JobId]
+    revision: Mapped[int]
+    key_id: Mapped[str]
+    decision: Mapped[Decision]
+    content: Mapped[Sealed | None]
+    created_at: Mapped[Created]
 
 
 class IdempotencyRow(Base):
@@ -162,6 +189,7 @@ class LedgerRow(Base):
 
     account_id: Mapped[AccountId] = mapped_column(primary_key=True)
     seq: Mapped[int] = mapped_column(primary_key=True)
+    # A job's id, or a review's.
     request_id: Mapped[str] = mapped_column(unique=True)
     # The very bytes that were hashed; JSONB would rewrite them.
     payload: Mapped[bytes]

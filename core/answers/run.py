@@ -12,7 +12,7 @@ from upheld.core.hashing import new_salt
 from upheld.core.llm.gateway import Gateway
 from upheld.core.llm.judge import LlmJudge
 from upheld.core.schema.answers import AnswerRequest, AnswerResult, OutputSchema, StructuredOutput
-from upheld.core.schema.result import Result
+from upheld.core.schema.result import AppliedOptions, Result
 from upheld.core.verifier import Verifier
 
 ANSWER_FIELD = "answer"
@@ -51,7 +51,8 @@ def run_answer(
             shown, output = _structured(request.output_schema, shown, writer, vetting)
     else:
         shown, output = _ungrounded(request.output_schema, writer)
-    return result(shown).model_copy(update={"structured_output": output, "prompt_versions": writer.prompt_versions})
+    made = {"structured_output": output, "prompt_versions": writer.prompt_versions}
+    return result(shown).model_copy(update=made | {"options": AppliedOptions(**dict(request.options))})
 
 
 def _structured(wanted: OutputSchema, prose: Shown, writer: Writer, vetting: Vetting) -> tuple[Shown, StructuredOutput]:

@@ -18,6 +18,13 @@ CITATION_MISSING = "citation_missing"
 _LINE_WITH_WORDS = regex.compile(r"[^\r\n]+")
 
 
+def _doubt(finding: Finding) -> float | None:
+    score = next((check.score for check in finding.checks if check.kind == "judge"), None)
+    if score is None or finding.resolved_by != "model":
+        return None
+    return round(min((1 - score) * 2.5, 0.499), 3) if finding.supports else max(score, 0.5)
+
+
 class Reporter:
     def __init__(self, request: VerifyRequest, salt: str) -> None:
         self._request = request
@@ -40,6 +47,7 @@ class Reporter:
             passed=finding.supports and reason is None,
             explanation=explanation,
             resolved_by=None if finding.rule.verdict == "pending" else finding.resolved_by,
+            doubt=_doubt(finding),
             calibrated_confidence=measured_confidence(finding),
             citations=list(citations),
             provenance=Provenance(

@@ -4,8 +4,12 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from upheld.core.schema.request import Effort, Options, Strictness
+
 SCHEMA_VERSION = "1"
 DISCLAIMER = "Supported means supported by the supplied sources, not true in the world."
+# A claim passes the local judge when its doubt is under the limit of the request's strictness.
+DOUBT_LIMITS = {"lenient": 0.7, "balanced": 0.5, "strict": 0.3}
 
 Verdict = Literal["supported", "partially_supported", "unsupported", "contradicted", "unverifiable", "pending"]
 Recommendation = Literal["allow", "cite_required", "human_review", "revise"]
@@ -90,6 +94,11 @@ class Claim(ResultPart):
     material: bool = True
     explanation: str
     resolved_by: Literal["code", "model", "llm"] | None = Field(description="Null while the claim is pending.")
+    doubt: float | None = Field(
+        None,
+        description="From 0 to 1, higher the likelier the claim is at fault; no probability. "
+        "Null unless the local judge decided.",
+    )
     calibrated_confidence: CalibratedConfidence | None = None
     citations: list[Citation] = Field(default_factory=list)
     provenance: Provenance
@@ -100,6 +109,8 @@ class NonClaim(ResultPart):
     answer_start: int
     answer_end: int
     verdict: Literal["not_a_claim"] = "not_a_claim"
+    checked: bool = Field(True, description="False for text that was set aside unread.")
+    doubt: float | None = Field(None, description="As for a claim, where the local judge took the text for small talk.")
 
 
 class Counts(ResultPart):
@@ -135,6 +146,36 @@ class Versions(ResultPart):
     model: str | None = None
 
 
+class AppliedOptions(Options):
+    """The options that a check ran under, with defaults filled in."""
+
+    model_config = ConfigDict(extra="ignore", json_schema_serialization_defaults_required=True)
+
+    # A request leaves these out at their defaults.
+    effort: Effort = "standard"
+    strictness: Strictness = "balanced"
+
+
+class Edit(ResultPart):
+    """Puts `replacement` in place of `answer[start:end]`, in the original answer."""
+
+    start: int
+    end: int
+    replacement: str
+    claim_index: int = Field(description="The failed claim that made the edit necessary.")
+    reason: str
+
+
+class Repair(ResultPart):
+    """A mended answer, checked from scratch. It never changes the verdicts on the original."""
+
+    answer: str | None = Field(None, description="Null where no repair is possible; `refusal` then says why.")
+    edits: list[Edit] = Field(default_factory=list, description="In order, and never overlapping.")
+    release_recommendation: Recommendation | None = Field(None, description="Of the repaired answer.")
+    feedback: str = Field(description="What is wrong, with the sources' words, for your own model to try again with.")
+    refusal: str | None = None
+
+
 class Result(ResultPart):
     schema_version: str = SCHEMA_VERSION
     request_id: str
@@ -154,6 +195,8 @@ class Result(ResultPart):
     billable_units: int
     provider_cost_breakdown: list[ProviderCost] = Field(default_factory=list)
     versions: Versions
+    options: AppliedOptions | None = Field(None, description="Null in results stored by version 0.1.")
+    repair: Repair | None = Field(None, description="Null unless it was asked for, and the answer is not allowed.")
     content_expired: bool = Field(
         False, description="The content was erased: texts are empty, and source ids are positions."
     )

@@ -14,11 +14,13 @@ JobKind = Literal["verify", "answer"]
 JobStatus = Literal["queued", "running", "completed", "partial", "failed", "cancelled"]
 BatchStatus = Literal["in_progress", "cancelling", "ended"]
 Channel = Literal["api", "batch", "mcp", "gate"]
+Decision = Literal["release", "reject"]
 DeliveryStatus = Literal["pending", "delivered", "failed", "cancelled"]
 EventType = Literal[
     "verification.completed",
     "verification.partial",
     "verification.failed",
+    "verification.reviewed",
     "answer.completed",
     "answer.failed",
     "batch.ended",
@@ -90,7 +92,12 @@ class JobSummary(ResultPart):
     kind: JobKind
     channel: Channel
     status: JobStatus
+    batch_id: str | None
+    custom_id: str | None
+    question_preview: str | None = Field(description="The question's start; null if there is none, or it is erased.")
+    answer_preview: str | None = Field(description="The answer's start; null if there is none yet, or it is erased.")
     release_recommendation: Recommendation | None
+    review_decision: Decision | None = Field(description="Of the latest review.")
     billable_units: int
     metadata: dict[str, JsonValue]
     content_expired: bool
@@ -201,6 +208,8 @@ class EventData(ResultPart):
     release_recommendation: Recommendation | None = None
     counts: Counts | BatchCounts | None = None
     recommendations: RecommendationCounts | None = None
+    review_id: str | None = None
+    review_decision: Decision | None = None
     error_code: str | None = None
     result_url: str
     metadata: dict[str, JsonValue]

@@ -79,6 +79,15 @@ func (c *Client) Wait(ctx context.Context, requestID string) (*Result, error) {
 	return decode[Result](c.follow(ctx, requestID))
 }
 
+// Review records a person's decision on a check. To overrule a review, name its ReviewID in Replaces.
+func (c *Client) Review(ctx context.Context, requestID string, review ReviewRequest) (*Review, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
+	defer cancel()
+	body, _ := json.Marshal(review) // It holds only text and integers.
+	path := "/v1/verify/" + url.PathEscape(requestID) + "/review"
+	return decode[Review](c.fetch(ctx, call{method: http.MethodPost, path: path, body: body}))
+}
+
 // Get returns any other JSON that the service gives, such as Get[Usage](ctx, client, "/v1/usage").
 func Get[T any](ctx context.Context, client *Client, path string) (*T, error) {
 	ctx, cancel := context.WithTimeout(ctx, client.Timeout)

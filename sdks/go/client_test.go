@@ -205,3 +205,12 @@ func TestDocsExampleBuildsAndPrintsWhatItSays(t *testing.T) {
 	must(0, os.WriteFile(filepath.Join(run.Dir, "main.go"), example, 0o600))
 	equal(t, string(must(run.Output())), promised)
 }
+
+func TestAReviewMustNameTheOneThatItOverrules(t *testing.T) {
+	client := must(upheld.NewClient("", ""))
+	id := must(client.Verify(ctx, good)).RequestID
+	first := must(client.Review(ctx, id, upheld.ReviewRequest{Decision: "reject"}))
+	equal(t, failure(client.Review(ctx, id, upheld.ReviewRequest{Decision: "release"})).Code, "review_conflict")
+	second := must(client.Review(ctx, id, upheld.ReviewRequest{Decision: "release", Replaces: first.ReviewID}))
+	equal(t, second.Revision, int64(2))
+}

@@ -96,6 +96,8 @@ type AnswerResult struct {
 	LedgerSalt                *string    `json:"ledger_salt"`
 	MaterialUnsupportedClaims []int64    `json:"material_unsupported_claims"`
 	NonClaims                 []NonClaim `json:"non_claims"`
+	// Null in results stored by version 0.1.
+	Options *AppliedOptions `json:"options"`
 	// One of: "partial", "no_claims", "all_supported", "insufficient_sources", "issues_found".
 	OverallStatus         string         `json:"overall_status"`
 	PromptVersions        []string       `json:"prompt_versions"`
@@ -104,8 +106,10 @@ type AnswerResult struct {
 	ReleaseReasons        []string       `json:"release_reasons"`
 	// One of: "allow", "cite_required", "human_review", "revise".
 	ReleaseRecommendation string `json:"release_recommendation"`
-	RequestID             string `json:"request_id"`
-	SchemaVersion         string `json:"schema_version"`
+	// Null unless it was asked for, and the answer is not allowed.
+	Repair        *Repair `json:"repair"`
+	RequestID     string  `json:"request_id"`
+	SchemaVersion string  `json:"schema_version"`
 	// One of: "completed", "partial".
 	Status           string            `json:"status"`
 	StructuredOutput *StructuredOutput `json:"structured_output"`
@@ -133,12 +137,15 @@ type Claim struct {
 	AnswerStart          int64                 `json:"answer_start"`
 	CalibratedConfidence *CalibratedConfidence `json:"calibrated_confidence"`
 	Citations            []Citation            `json:"citations"`
-	Explanation          string                `json:"explanation"`
-	FailureReason        *string               `json:"failure_reason"`
-	Index                int64                 `json:"index"`
-	Material             bool                  `json:"material"`
-	Passed               bool                  `json:"passed"`
-	Provenance           Provenance            `json:"provenance"`
+	// From 0 to 1, higher the likelier the claim is at fault; no probability. Null unless the
+	// local judge decided.
+	Doubt         *float64   `json:"doubt"`
+	Explanation   string     `json:"explanation"`
+	FailureReason *string    `json:"failure_reason"`
+	Index         int64      `json:"index"`
+	Material      bool       `json:"material"`
+	Passed        bool       `json:"passed"`
+	Provenance    Provenance `json:"provenance"`
 	// Null while the claim is pending. One of: "code", "model", "llm".
 	ResolvedBy *string `json:"resolved_by"`
 	Text       string  `json:"text"`
@@ -229,11 +236,33 @@ type Counts struct {
 }
 
 type NonClaim struct {
-	AnswerEnd   int64  `json:"answer_end"`
-	AnswerStart int64  `json:"answer_start"`
-	Text        string `json:"text"`
+	AnswerEnd   int64 `json:"answer_end"`
+	AnswerStart int64 `json:"answer_start"`
+	// False for text that was set aside unread.
+	Checked bool `json:"checked"`
+	// As for a claim, where the local judge took the text for small talk.
+	Doubt *float64 `json:"doubt"`
+	Text  string   `json:"text"`
 	// One of: "not_a_claim".
 	Verdict string `json:"verdict"`
+}
+
+// The options that a check ran under, with defaults filled in.
+type AppliedOptions struct {
+	Budget Budget `json:"budget"`
+	// One of: "row", true, false.
+	CheckNumbers interface{} `json:"check_numbers"`
+	// One of: "fast", "standard", "thorough".
+	Effort string `json:"effort"`
+	// One of: "local", "rules", "llm", "cascade".
+	Judge string `json:"judge"`
+	// One of: "strict", "lenient".
+	Match            string  `json:"match"`
+	NumericTolerance float64 `json:"numeric_tolerance"`
+	RequireCitations bool    `json:"require_citations"`
+	// One of: "lenient", "balanced", "strict".
+	Strictness string     `json:"strictness"`
+	Thresholds Thresholds `json:"thresholds"`
 }
 
 // The gateway calls of one stage of a job.
@@ -245,6 +274,29 @@ type ProviderCost struct {
 	Model        string   `json:"model"`
 	OutputTokens int64    `json:"output_tokens"`
 	Stage        string   `json:"stage"`
+}
+
+// A mended answer, checked from scratch. It never changes the verdicts on the original.
+type Repair struct {
+	// Null where no repair is possible; `refusal` then says why.
+	Answer *string `json:"answer"`
+	// In order, and never overlapping.
+	Edits []Edit `json:"edits"`
+	// What is wrong, with the sources' words, for your own model to try again with.
+	Feedback string  `json:"feedback"`
+	Refusal  *string `json:"refusal"`
+	// Of the repaired answer. One of: "allow", "cite_required", "human_review", "revise".
+	ReleaseRecommendation *string `json:"release_recommendation"`
+}
+
+// Puts `replacement` in place of `answer[start:end]`, in the original answer.
+type Edit struct {
+	// The failed claim that made the edit necessary.
+	ClaimIndex  int64  `json:"claim_index"`
+	End         int64  `json:"end"`
+	Reason      string `json:"reason"`
+	Replacement string `json:"replacement"`
+	Start       int64  `json:"start"`
 }
 
 type StructuredOutput struct {
@@ -392,10 +444,14 @@ type Batch struct {
 	EstimatedSecondsLeft *int64                 `json:"estimated_seconds_left"`
 	IgnoredColumns       []string               `json:"ignored_columns"`
 	Metadata             map[string]interface{} `json:"metadata"`
-	PollURL              string                 `json:"poll_url"`
-	Recommendations      RecommendationCounts   `json:"recommendations"`
-	ResultsURL           string                 `json:"results_url"`
-	SchemaVersion        string                 `json:"schema_version"`
+	// As given at upload; null once the content has been erased.
+	Name *string `json:"name"`
+	// Set while an LLM provider's rate limit holds rows back.
+	PausedUntil     *time.Time           `json:"paused_until"`
+	PollURL         string               `json:"poll_url"`
+	Recommendations RecommendationCounts `json:"recommendations"`
+	ResultsURL      string               `json:"results_url"`
+	SchemaVersion   string               `json:"schema_version"`
 	// One of: "in_progress", "cancelling", "ended".
 	Status string `json:"status"`
 }
@@ -435,7 +491,7 @@ type Delivery struct {
 	// One of: "pending", "delivered", "failed", "cancelled".
 	Status string `json:"status"`
 	// One of: "verification.completed", "verification.partial", "verification.failed",
-	// "answer.completed", "answer.failed", "batch.ended".
+	// "verification.reviewed", "answer.completed", "answer.failed", "batch.ended".
 	Type string `json:"type"`
 }
 
@@ -453,19 +509,27 @@ type PageJobSummary struct {
 }
 
 type JobSummary struct {
-	BillableUnits int64 `json:"billable_units"`
+	// The answer's start; null if there is none yet, or it is erased.
+	AnswerPreview *string `json:"answer_preview"`
+	BatchID       *string `json:"batch_id"`
+	BillableUnits int64   `json:"billable_units"`
 	// One of: "api", "batch", "mcp", "gate".
 	Channel        string     `json:"channel"`
 	ContentExpired bool       `json:"content_expired"`
 	CreatedAt      time.Time  `json:"created_at"`
+	CustomID       *string    `json:"custom_id"`
 	FinishedAt     *time.Time `json:"finished_at"`
 	// One of: "verify", "answer".
 	Kind     string                 `json:"kind"`
 	Metadata map[string]interface{} `json:"metadata"`
 	PollURL  string                 `json:"poll_url"`
+	// The question's start; null if there is none, or it is erased.
+	QuestionPreview *string `json:"question_preview"`
 	// One of: "allow", "cite_required", "human_review", "revise".
 	ReleaseRecommendation *string `json:"release_recommendation"`
 	RequestID             string  `json:"request_id"`
+	// Of the latest review. One of: "release", "reject".
+	ReviewDecision *string `json:"review_decision"`
 	// One of: "queued", "running", "completed", "partial", "failed", "cancelled".
 	Status string `json:"status"`
 }
@@ -498,6 +562,46 @@ type LedgerChecks struct {
 	PrevHash bool `json:"prev_hash"`
 }
 
+type PageReview struct {
+	Items []Review `json:"items"`
+	// Send as `after` for the next page; null on the last.
+	NextAfter     *string `json:"next_after"`
+	SchemaVersion string  `json:"schema_version"`
+}
+
+type Review struct {
+	Claims []ClaimReview `json:"claims"`
+	// The content was erased, and only the decision is left.
+	ContentExpired bool      `json:"content_expired"`
+	CreatedAt      time.Time `json:"created_at"`
+	// One of: "release", "reject".
+	Decision  string        `json:"decision"`
+	KeyID     string        `json:"key_id"`
+	Missed    []MissedFault `json:"missed"`
+	Note      *string       `json:"note"`
+	RequestID string        `json:"request_id"`
+	// Also the id of its ledger entry.
+	ReviewID string  `json:"review_id"`
+	Reviewer *string `json:"reviewer"`
+	// Counts the check's reviews, from 1. The highest stands.
+	Revision      int64  `json:"revision"`
+	SchemaVersion string `json:"schema_version"`
+}
+
+type ClaimReview struct {
+	// The `index` of a claim of the result.
+	Index int64 `json:"index"`
+	// One of: "supported", "partially_supported", "unsupported", "contradicted", "unverifiable".
+	Verdict string `json:"verdict"`
+}
+
+// Faulty text that is no claim of the result, or only a part of one. Offsets are code
+// points into the answer.
+type MissedFault struct {
+	End   int64 `json:"end"`
+	Start int64 `json:"start"`
+}
+
 type Readiness struct {
 	Checks        map[string]bool `json:"checks"`
 	Ready         bool            `json:"ready"`
@@ -517,6 +621,8 @@ type Result struct {
 	LedgerSalt                *string    `json:"ledger_salt"`
 	MaterialUnsupportedClaims []int64    `json:"material_unsupported_claims"`
 	NonClaims                 []NonClaim `json:"non_claims"`
+	// Null in results stored by version 0.1.
+	Options *AppliedOptions `json:"options"`
 	// One of: "partial", "no_claims", "all_supported", "insufficient_sources", "issues_found".
 	OverallStatus         string         `json:"overall_status"`
 	ProviderCostBreakdown []ProviderCost `json:"provider_cost_breakdown"`
@@ -524,12 +630,40 @@ type Result struct {
 	ReleaseReasons        []string       `json:"release_reasons"`
 	// One of: "allow", "cite_required", "human_review", "revise".
 	ReleaseRecommendation string `json:"release_recommendation"`
-	RequestID             string `json:"request_id"`
-	SchemaVersion         string `json:"schema_version"`
+	// Null unless it was asked for, and the answer is not allowed.
+	Repair        *Repair `json:"repair"`
+	RequestID     string  `json:"request_id"`
+	SchemaVersion string  `json:"schema_version"`
 	// One of: "completed", "partial".
 	Status       string       `json:"status"`
 	Verification Verification `json:"verification"`
 	Versions     Versions     `json:"versions"`
+}
+
+type ReviewQueue struct {
+	Items []JobSummary `json:"items"`
+	// Send as `after` for the next page; null on the last.
+	NextAfter     *string `json:"next_after"`
+	SchemaVersion string  `json:"schema_version"`
+	// Checks waiting, on all pages.
+	Total int64 `json:"total"`
+}
+
+type ReviewTrend struct {
+	// Oldest first, with no day left out.
+	Days          []ReviewDay `json:"days"`
+	SchemaVersion string      `json:"schema_version"`
+}
+
+// The checks made on one day, in UTC, each counted under its recommendation.
+type ReviewDay struct {
+	// Released `allow`s and rejected `revise`s, over all reviewed ones of the two. Null for
+	// none.
+	Agreement *float64             `json:"agreement"`
+	Checked   RecommendationCounts `json:"checked"`
+	Day       string               `json:"day"`
+	Rejected  RecommendationCounts `json:"rejected"`
+	Released  RecommendationCounts `json:"released"`
 }
 
 type Usage struct {
@@ -621,6 +755,8 @@ type AnswerResultClass struct {
 	LedgerSalt                *string    `json:"ledger_salt"`
 	MaterialUnsupportedClaims []int64    `json:"material_unsupported_claims"`
 	NonClaims                 []NonClaim `json:"non_claims"`
+	// Null in results stored by version 0.1.
+	Options *AppliedOptions `json:"options"`
 	// One of: "partial", "no_claims", "all_supported", "insufficient_sources", "issues_found".
 	OverallStatus         string         `json:"overall_status"`
 	PromptVersions        []string       `json:"prompt_versions,omitempty"`
@@ -629,8 +765,10 @@ type AnswerResultClass struct {
 	ReleaseReasons        []string       `json:"release_reasons"`
 	// One of: "allow", "cite_required", "human_review", "revise".
 	ReleaseRecommendation string `json:"release_recommendation"`
-	RequestID             string `json:"request_id"`
-	SchemaVersion         string `json:"schema_version"`
+	// Null unless it was asked for, and the answer is not allowed.
+	Repair        *Repair `json:"repair"`
+	RequestID     string  `json:"request_id"`
+	SchemaVersion string  `json:"schema_version"`
 	// One of: "completed", "partial".
 	Status           string            `json:"status"`
 	StructuredOutput *StructuredOutput `json:"structured_output"`
@@ -641,12 +779,25 @@ type AnswerResultClass struct {
 	Versions     Versions       `json:"versions"`
 }
 
+type ReviewRequest struct {
+	// Verdicts on any of the claims.
+	Claims []ClaimReview `json:"claims,omitempty"`
+	// One of: "release", "reject".
+	Decision string        `json:"decision"`
+	Missed   []MissedFault `json:"missed,omitempty"`
+	Note     string        `json:"note,omitempty"`
+	// The `review_id` of the latest review, if any.
+	Replaces string `json:"replaces,omitempty"`
+	// A name, for teams that share a key.
+	Reviewer string `json:"reviewer,omitempty"`
+}
+
 type WebhookEvent struct {
 	Data          EventData `json:"data"`
 	SchemaVersion string    `json:"schema_version"`
 	Timestamp     time.Time `json:"timestamp"`
 	// One of: "verification.completed", "verification.partial", "verification.failed",
-	// "answer.completed", "answer.failed", "batch.ended".
+	// "verification.reviewed", "answer.completed", "answer.failed", "batch.ended".
 	Type string `json:"type"`
 }
 
@@ -662,6 +813,9 @@ type EventData struct {
 	ReleaseRecommendation *string `json:"release_recommendation"`
 	RequestID             *string `json:"request_id"`
 	ResultURL             string  `json:"result_url"`
+	// One of: "release", "reject".
+	ReviewDecision *string `json:"review_decision"`
+	ReviewID       *string `json:"review_id"`
 	// One of: "queued", "running", "completed", "partial", "failed", "cancelled",
 	// "in_progress", "cancelling", "ended".
 	Status string `json:"status"`

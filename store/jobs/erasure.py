@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import ColumnElement, case, delete, update
 
 from upheld.store.handle import Transaction
-from upheld.store.tables import OPEN, DeliveryRow, IdempotencyRow, JobRow, now
+from upheld.store.tables import OPEN, DeliveryRow, IdempotencyRow, JobRow, ReviewRow, now
 
 
 def cancel_jobs(tx: Transaction, *chosen: ColumnElement[bool]) -> int:
@@ -22,6 +22,8 @@ def erase_jobs(tx: Transaction, ids: Sequence[str]) -> None:
     content = dict.fromkeys(("labels", "request", "progress", "result", "error", "custom_id_digest"))
     erase = update(JobRow).where(JobRow.id.in_(ids), JobRow.erased_at.is_(None)).values(erased_at=now(), **content)
     tx.execute(erase.execution_options(synchronize_session=False))
+    reviews = update(ReviewRow).where(ReviewRow.job_id.in_(ids)).values(content=None)
+    tx.execute(reviews.execution_options(synchronize_session=False))
     erase_traces(tx, ids, DeliveryRow.job_id.in_(ids))
 
 

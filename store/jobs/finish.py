@@ -15,6 +15,7 @@ from upheld.store.database import Lock, take_lock
 from upheld.store.errors import problem_of
 from upheld.store.handle import Transaction
 from upheld.store.jobs.leases import Lease, lock_batch
+from upheld.store.reviews.queue import margin_of
 from upheld.store.sealed import SavedProgress
 from upheld.store.tables import JobRow, now
 from upheld.store.webhooks.deliveries import record_job_event
@@ -107,6 +108,7 @@ def _apply(tx: Transaction, job: JobRow, outcome: Outcome) -> None:
     match outcome:
         case Checked(result, sealed):
             job.status, job.recommendation = result.status, result.release_recommendation
+            job.margin = margin_of(result)
             job.billed_units = result.billable_units if result.status == "completed" else 0
             job.result, job.progress, job.finished_at = sealed, None, now()
         case RequestError():

@@ -8,8 +8,9 @@ from sqlalchemy.orm import undefer, undefer_group
 
 from upheld.core.errors import RequestError
 from upheld.core.ledger import result_without_content
-from upheld.core.schema.answers import AnswerRequest
+from upheld.core.schema.answers import AnswerRequest, AnswerResult
 from upheld.core.schema.request import VerifyRequest
+from upheld.core.schema.result import Result
 from upheld.core.schema.service import Job, JobKind, JobStatus, JobSummary, Page, Problem, Progress, job_url
 from upheld.store.crypto import Vault
 from upheld.store.database import Paging, newest_first, owned
@@ -19,6 +20,7 @@ from upheld.store.sealed import JobLabels, SavedProgress
 from upheld.store.tables import OPEN, JobRow, LedgerRow
 
 WITH_OUTCOME = undefer_group("outcome")
+PREVIEW_CHARS = 160
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +88,19 @@ def request_of(vault: Vault, job: JobRow) -> VerifyRequest | AnswerRequest | Non
     return vault.load(VerifyRequest, job.account_id, job.request)
 
 
+def result_of(vault: Vault, job: JobRow) -> Result | None:
+    return (
+        vault.load(AnswerResult if job.kind == "answer" else Result, job.account_id, job.result) if job.result else None
+    )
+
+
+def answer_of(request: VerifyRequest | AnswerRequest | None, result: Result | None) -> str | None:
+    """The text that the result's offsets point into."""
+    if isinstance(request, VerifyRequest):
+        return request.answer_text
+    return result.text if isinstance(result, AnswerResult) else None
+
+
 def stored_request(tx: Transaction, account_id: int, job_id: str) -> VerifyRequest | AnswerRequest | None:
     job = owned(tx, JobRow, account_id, job_id, options=[undefer(JobRow.request)], populate_existing=True)
     return request_of(tx.vault, job)
@@ -98,20 +113,39 @@ def labels_of(vault: Vault, job: JobRow) -> JobLabels:
 def page(tx: Transaction, /, account_id: int, paging: Paging, **wanted: str | None) -> Page[JobSummary]:
     """Single jobs only: a batch's rows are read through the batch."""
     jobs, next_after = newest_first(tx, JobRow, account_id, paging, JobRow.batch_id.is_(None), **wanted)
-    items = [
-        JobSummary(
-            request_id=job.id,
-            kind=job.kind,
-            channel=job.channel,
-            status=job.status,
-            release_recommendation=job.recommendation,
-            billable_units=job.billed_units,
-            metadata=labels_of(tx.vault, job).metadata,
-            content_expired=job.erased_at is not None,
-            poll_url=job_url(job.kind, job.id),
-            created_at=job.created_at,
-            finished_at=job.finished_at,
-        )
-        for job in jobs
-    ]
-    return Page(items=items, next_after=next_after)
+    return Page(items=summaries(tx, jobs), next_after=next_after)
+
+
+def summaries(tx: Transaction, jobs: Sequence[JobRow]) -> list[JobSummary]:
+    # Loads, in one query, the deferred columns that previews are cut from.
+    content = select(JobRow).where(JobRow.id.in_([job.id for job in jobs])).options(undefer("*"))
+    tx.scalars(content.execution_options(populate_existing=True)).all()
+    return [_summary(tx.vault, job) for job in jobs]
+
+
+def _summary(vault: Vault, job: JobRow) -> JobSummary:
+    labels, request = labels_of(vault, job), request_of(vault, job)
+    answer = answer_of(request, result_of(vault, job) if job.kind == "answer" else None)
+    return JobSummary(
+        request_id=job.id,
+        kind=job.kind,
+        channel=job.channel,
+        status=job.status,
+        batch_id=job.batch_id,
+        custom_id=labels.custom_id,
+        question_preview=_preview(request.question if request else None),
+        answer_preview=_preview(answer),
+        release_recommendation=job.recommendation,
+        review_decision=job.review_decision,
+        billable_units=job.billed_units,
+        metadata=labels.metadata,
+        content_expired=job.erased_at is not None,
+        poll_url=job_url(job.kind, job.id),
+        created_at=job.created_at,
+        finished_at=job.finished_at,
+    )
+
+
+def _preview(text: str | None) -> str | None:
+    line = " ".join((text or "").split(maxsplit=PREVIEW_CHARS)[:PREVIEW_CHARS])
+    return f"{line[: PREVIEW_CHARS - 1].rstrip()}…" if len(line) > PREVIEW_CHARS else line or None

@@ -60,7 +60,9 @@ def record(tx: Transaction, account_id: int, url: str, event_type: EventType, da
     tx.new_work["webhooks"] += 1
 
 
-def record_job_event(tx: Transaction, job: JobRow, result: Result | None, batch: JobLabels | None) -> None:
+def record_job_event(
+    tx: Transaction, job: JobRow, result: Result | None, batch: JobLabels | None, review_id: str | None = None
+) -> None:
     """`batch` is given for a row whose batch asked for row events; it supplies the URL."""
     labels = tx.vault.load(JobLabels, job.account_id, job.labels or b"")
     if url := (batch or labels).webhook_url:
@@ -72,11 +74,15 @@ def record_job_event(tx: Transaction, job: JobRow, result: Result | None, batch:
             status=job.status,
             release_recommendation=job.recommendation,
             counts=result.counts if result else None,
+            review_id=review_id,
+            review_decision=job.review_decision,
             error_code=job.error_code,
             result_url=job_url(job.kind, job.id),
             metadata=(batch.metadata if batch else {}) | labels.metadata,
         )
-        record(tx, job.account_id, url, JOB_EVENTS[job.kind, job.status], data)
+        record(
+            tx, job.account_id, url, "verification.reviewed" if review_id else JOB_EVENTS[job.kind, job.status], data
+        )
 
 
 def take_due(tx: Transaction) -> DueDelivery | None:

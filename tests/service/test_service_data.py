@@ -91,13 +91,16 @@ def test_content_appears_in_no_log_queue_dump_metric_flower_page_or_webhook(
         provider.script(*replies)
         headers = WAIT | {"Idempotency-Key": f"{MARKER}{number}"}
         assert account.http.post(f"/v1/{path}", json=body | hook, headers=headers).status_code == expected, number
+    reviewed = account.verify(**checked, **hook)["request_id"]
+    review = {"decision": "reject", "note": MARKER, "reviewer": MARKER}
+    account.http.post(f"/v1/verify/{reviewed}/review", json=review).raise_for_status()
     rows = [checked | {"custom_id": LABEL, MARKER: 1}, checked | {"options": {MARKER: 1}}, MARKER.encode()]
     url = upload(account, rows, metadata={LABEL: LABEL}, row_events=True, **hook)
     ended(account, url)
     assert MARKER in json.dumps(results(account, url))
     assert post_batch(account, MARKER.encode(), options=MARKER).status_code == 422
     assert account.http.get(f"/v1/verify/{MARKER}?after={MARKER}").status_code == 404
-    webhooks = b"".join(call.body for call in receiver.wait_for(10)).decode()
+    webhooks = b"".join(call.body for call in receiver.wait_for(12)).decode()
 
     dump = [stack.parts["postgres"].programs / "pg_dump", stack.env["UPHELD_DATABASE_URL"].replace("+psycopg", "")]
     tasks = flower.get("/api/tasks").json()
@@ -137,6 +140,7 @@ def test_the_purge_erases_expired_content_everywhere_and_keeps_verdicts(stack, a
     )
     before, store = ended(account, url), store_of(stack)
     ended(account, batch_url)
+    account.http.post(f"{url}/review", json={"decision": "reject", "note": "Wrong."}).raise_for_status()
     age(stack, account, 6)
     retention.purge(store)
     assert account.http.get(url).json() == before
@@ -160,20 +164,21 @@ def test_the_purge_erases_expired_content_everywhere_and_keeps_verdicts(stack, a
     assert offsets(after) == offsets(before)
     good, bad = results(account, batch_url)
     assert (good["result"]["content_expired"], bad["error"]["code"]) == (True, "invalid_json")
-    assert chain_length(account) == 2
+    assert chain_length(account) == 3
 
 
 def test_a_pruned_ledger_verifies_from_its_checkpoint(stack, new_account, store_of):
     account, store = new_account(stack, ledger_days=30), store_of(stack)
     old = account.verify(**GOOD)
+    account.http.post(f"/v1/verify/{old['request_id']}/review", json={"decision": "release"})
     ended(account, upload(account, [GOOD] * 2))
     age(stack, account, 31)
     retention.purge(store)
-    assert (chain_length(account), account.http.get("/v1/ledger/head").json()["seq"]) == (0, 3)
+    assert (chain_length(account), account.http.get("/v1/ledger/head").json()["seq"]) == (0, 4)
     assert account.http.get(f"/v1/verify/{old['request_id']}").status_code == 404
 
     entry = account.http.get(f"/v1/ledger/{account.verify(**GOOD)['evidence_ledger_id']}").json()
-    assert (entry["seq"], all(entry["checks"].values()), chain_length(account)) == (4, True, 1)
+    assert (entry["seq"], all(entry["checks"].values()), chain_length(account)) == (5, True, 1)
     assert not check_export(account.http.get("/v1/ledger/export").content.splitlines()[1:]).ok
 
 

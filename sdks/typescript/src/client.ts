@@ -1,6 +1,16 @@
 import { UpheldError } from "./error.js";
 import { now, Patience } from "./patience.js";
-import type { Accepted, AnswerRequest, AnswerResult, Job, Problem, Result, VerifyRequest } from "./types.js";
+import type {
+  Accepted,
+  AnswerRequest,
+  AnswerResult,
+  Job,
+  Problem,
+  Result,
+  Review,
+  ReviewRequest,
+  VerifyRequest,
+} from "./types.js";
 
 export interface ClientOptions {
   /** Defaults to UPHELD_SERVER, or else http://127.0.0.1:8000. */
@@ -57,6 +67,13 @@ export class Client {
   /** The result of a job, once it has one. */
   wait(requestId: string, options: Pick<CallOptions, "signal"> = {}): Promise<Result> {
     return this.#follow(requestId, this.#patience(options.signal));
+  }
+
+  /** Records a person's decision on a check. To overrule a review, name its `review_id` in `replaces`. */
+  review(requestId: string, review: ReviewRequest, options: Pick<CallOptions, "signal"> = {}): Promise<Review> {
+    const path = `/v1/verify/${encodeURIComponent(requestId)}/review`;
+    const call = { path, method: "POST", body: JSON.stringify(review), headers: { "Content-Type": "application/json" } };
+    return this.#fetch<Review>(call, this.#patience(options.signal), false);
   }
 
   /** Any other JSON that the service gives, such as `get<Usage>("/v1/usage")`. */

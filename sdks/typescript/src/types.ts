@@ -127,6 +127,11 @@ export interface components {
             /** Non Claims */
             non_claims: components["schemas"]["NonClaim"][];
             /**
+             * @description Null in results stored by version 0.1.
+             * @default null
+             */
+            options: components["schemas"]["AppliedOptions"] | null;
+            /**
              * Overall Status
              * @enum {string}
              */
@@ -144,6 +149,11 @@ export interface components {
              * @enum {string}
              */
             release_recommendation: "allow" | "cite_required" | "human_review" | "revise";
+            /**
+             * @description Null unless it was asked for, and the answer is not allowed.
+             * @default null
+             */
+            repair: components["schemas"]["Repair"] | null;
             /** Request Id */
             request_id: string;
             /**
@@ -167,6 +177,53 @@ export interface components {
             unsupported: components["schemas"]["DroppedClaim"][];
             verification: components["schemas"]["Verification"];
             versions: components["schemas"]["Versions"];
+        };
+        /**
+         * AppliedOptions
+         * @description The options that a check ran under, with defaults filled in.
+         */
+        AppliedOptions: {
+            budget: components["schemas"]["Budget"];
+            /**
+             * Check Numbers
+             * @default row
+             */
+            check_numbers: "row" | boolean;
+            /**
+             * Effort
+             * @default standard
+             * @enum {string}
+             */
+            effort: "fast" | "standard" | "thorough";
+            /**
+             * Judge
+             * @default local
+             * @enum {string}
+             */
+            judge: "local" | "rules" | "llm" | "cascade";
+            /**
+             * Match
+             * @default strict
+             * @enum {string}
+             */
+            match: "strict" | "lenient";
+            /**
+             * Numeric Tolerance
+             * @default 0.01
+             */
+            numeric_tolerance: number;
+            /**
+             * Require Citations
+             * @default false
+             */
+            require_citations: boolean;
+            /**
+             * Strictness
+             * @default balanced
+             * @enum {string}
+             */
+            strictness: "lenient" | "balanced" | "strict";
+            thresholds: components["schemas"]["Thresholds"];
         };
         /** Batch */
         Batch: {
@@ -193,6 +250,16 @@ export interface components {
             metadata: {
                 [key: string]: components["schemas"]["JsonValue"];
             };
+            /**
+             * Name
+             * @description As given at upload; null once the content has been erased.
+             */
+            name: string | null;
+            /**
+             * Paused Until
+             * @description Set while an LLM provider's rate limit holds rows back.
+             */
+            paused_until: string | null;
             /** Poll Url */
             poll_url: string;
             recommendations: components["schemas"]["RecommendationCounts"];
@@ -408,6 +475,12 @@ export interface components {
             calibrated_confidence: components["schemas"]["CalibratedConfidence"] | null;
             /** Citations */
             citations: components["schemas"]["Citation"][];
+            /**
+             * Doubt
+             * @description From 0 to 1, higher the likelier the claim is at fault; no probability. Null unless the local judge decided.
+             * @default null
+             */
+            doubt: number | null;
             /** Explanation */
             explanation: string;
             /**
@@ -437,6 +510,19 @@ export interface components {
              * @enum {string}
              */
             verdict: "supported" | "partially_supported" | "unsupported" | "contradicted" | "unverifiable" | "pending";
+        };
+        /** ClaimReview */
+        ClaimReview: {
+            /**
+             * Index
+             * @description The `index` of a claim of the result.
+             */
+            index: number;
+            /**
+             * Verdict
+             * @enum {string}
+             */
+            verdict: "supported" | "partially_supported" | "unsupported" | "contradicted" | "unverifiable";
         };
         /** Counts */
         Counts: {
@@ -515,7 +601,7 @@ export interface components {
              * Type
              * @enum {string}
              */
-            type: "verification.completed" | "verification.partial" | "verification.failed" | "answer.completed" | "answer.failed" | "batch.ended";
+            type: "verification.completed" | "verification.partial" | "verification.failed" | "verification.reviewed" | "answer.completed" | "answer.failed" | "batch.ended";
         };
         /** DeliveryAttempt */
         DeliveryAttempt: {
@@ -565,6 +651,25 @@ export interface components {
              */
             verdict: "supported" | "partially_supported" | "unsupported" | "contradicted" | "unverifiable" | "pending";
         };
+        /**
+         * Edit
+         * @description Puts `replacement` in place of `answer[start:end]`, in the original answer.
+         */
+        Edit: {
+            /**
+             * Claim Index
+             * @description The failed claim that made the edit necessary.
+             */
+            claim_index: number;
+            /** End */
+            end: number;
+            /** Reason */
+            reason: string;
+            /** Replacement */
+            replacement: string;
+            /** Start */
+            start: number;
+        };
         /** EventData */
         EventData: {
             /**
@@ -610,6 +715,16 @@ export interface components {
             request_id: string | null;
             /** Result Url */
             result_url: string;
+            /**
+             * Review Decision
+             * @default null
+             */
+            review_decision: ("release" | "reject") | null;
+            /**
+             * Review Id
+             * @default null
+             */
+            review_id: string | null;
             /** Status */
             status: ("queued" | "running" | "completed" | "partial" | "failed" | "cancelled") | ("in_progress" | "cancelling" | "ended");
         };
@@ -701,6 +816,13 @@ export interface components {
         };
         /** JobSummary */
         JobSummary: {
+            /**
+             * Answer Preview
+             * @description The answer's start; null if there is none yet, or it is erased.
+             */
+            answer_preview: string | null;
+            /** Batch Id */
+            batch_id: string | null;
             /** Billable Units */
             billable_units: number;
             /**
@@ -715,6 +837,8 @@ export interface components {
              * Format: date-time
              */
             created_at: string;
+            /** Custom Id */
+            custom_id: string | null;
             /** Finished At */
             finished_at: string | null;
             /**
@@ -728,10 +852,20 @@ export interface components {
             };
             /** Poll Url */
             poll_url: string;
+            /**
+             * Question Preview
+             * @description The question's start; null if there is none, or it is erased.
+             */
+            question_preview: string | null;
             /** Release Recommendation */
             release_recommendation: ("allow" | "cite_required" | "human_review" | "revise") | null;
             /** Request Id */
             request_id: string;
+            /**
+             * Review Decision
+             * @description Of the latest review.
+             */
+            review_decision: ("release" | "reject") | null;
             /**
              * Status
              * @enum {string}
@@ -796,12 +930,34 @@ export interface components {
             /** Seq */
             seq: number;
         };
+        /**
+         * MissedFault
+         * @description Faulty text that is no claim of the result, or only a part of one. Offsets are code points into the answer.
+         */
+        MissedFault: {
+            /** End */
+            end: number;
+            /** Start */
+            start: number;
+        };
         /** NonClaim */
         NonClaim: {
             /** Answer End */
             answer_end: number;
             /** Answer Start */
             answer_start: number;
+            /**
+             * Checked
+             * @description False for text that was set aside unread.
+             * @default true
+             */
+            checked: boolean;
+            /**
+             * Doubt
+             * @description As for a claim, where the local judge took the text for small talk.
+             * @default null
+             */
+            doubt: number | null;
             /** Text */
             text: string;
             /**
@@ -922,6 +1078,21 @@ export interface components {
         Page_LedgerEntry_: {
             /** Items */
             items: components["schemas"]["LedgerEntry"][];
+            /**
+             * Next After
+             * @description Send as `after` for the next page; null on the last.
+             */
+            next_after: string | null;
+            /**
+             * Schema Version
+             * @default 1
+             */
+            schema_version: string;
+        };
+        /** Page[Review] */
+        Page_Review_: {
+            /** Items */
+            items: components["schemas"]["Review"][];
             /**
              * Next After
              * @description Send as `after` for the next page; null on the last.
@@ -1138,6 +1309,39 @@ export interface components {
              */
             revise: number;
         };
+        /**
+         * Repair
+         * @description A mended answer, checked from scratch. It never changes the verdicts on the original.
+         */
+        Repair: {
+            /**
+             * Answer
+             * @description Null where no repair is possible; `refusal` then says why.
+             * @default null
+             */
+            answer: string | null;
+            /**
+             * Edits
+             * @description In order, and never overlapping.
+             */
+            edits: components["schemas"]["Edit"][];
+            /**
+             * Feedback
+             * @description What is wrong, with the sources' words, for your own model to try again with.
+             */
+            feedback: string;
+            /**
+             * Refusal
+             * @default null
+             */
+            refusal: string | null;
+            /**
+             * Release Recommendation
+             * @description Of the repaired answer.
+             * @default null
+             */
+            release_recommendation: ("allow" | "cite_required" | "human_review" | "revise") | null;
+        };
         /** Result */
         Result: {
             /** Billable Units */
@@ -1177,6 +1381,11 @@ export interface components {
             /** Non Claims */
             non_claims: components["schemas"]["NonClaim"][];
             /**
+             * @description Null in results stored by version 0.1.
+             * @default null
+             */
+            options: components["schemas"]["AppliedOptions"] | null;
+            /**
              * Overall Status
              * @enum {string}
              */
@@ -1192,6 +1401,11 @@ export interface components {
              * @enum {string}
              */
             release_recommendation: "allow" | "cite_required" | "human_review" | "revise";
+            /**
+             * @description Null unless it was asked for, and the answer is not allowed.
+             * @default null
+             */
+            repair: components["schemas"]["Repair"] | null;
             /** Request Id */
             request_id: string;
             /**
@@ -1206,6 +1420,135 @@ export interface components {
             status: "completed" | "partial";
             verification: components["schemas"]["Verification"];
             versions: components["schemas"]["Versions"];
+        };
+        /** Review */
+        Review: {
+            /** Claims */
+            claims: components["schemas"]["ClaimReview"][];
+            /**
+             * Content Expired
+             * @description The content was erased, and only the decision is left.
+             */
+            content_expired: boolean;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Decision
+             * @enum {string}
+             */
+            decision: "release" | "reject";
+            /** Key Id */
+            key_id: string;
+            /** Missed */
+            missed: components["schemas"]["MissedFault"][];
+            /** Note */
+            note: string | null;
+            /** Request Id */
+            request_id: string;
+            /**
+             * Review Id
+             * @description Also the id of its ledger entry.
+             */
+            review_id: string;
+            /** Reviewer */
+            reviewer: string | null;
+            /**
+             * Revision
+             * @description Counts the check's reviews, from 1. The highest stands.
+             */
+            revision: number;
+            /**
+             * Schema Version
+             * @default 1
+             */
+            schema_version: string;
+        };
+        /**
+         * ReviewDay
+         * @description The checks made on one day, in UTC, each counted under its recommendation.
+         */
+        ReviewDay: {
+            /**
+             * Agreement
+             * @description Released `allow`s and rejected `revise`s, over all reviewed ones of the two. Null for none.
+             */
+            agreement: number | null;
+            checked: components["schemas"]["RecommendationCounts"];
+            /**
+             * Day
+             * Format: date
+             */
+            day: string;
+            rejected: components["schemas"]["RecommendationCounts"];
+            released: components["schemas"]["RecommendationCounts"];
+        };
+        /** ReviewQueue */
+        ReviewQueue: {
+            /** Items */
+            items: components["schemas"]["JobSummary"][];
+            /**
+             * Next After
+             * @description Send as `after` for the next page; null on the last.
+             */
+            next_after: string | null;
+            /**
+             * Schema Version
+             * @default 1
+             */
+            schema_version: string;
+            /**
+             * Total
+             * @description Checks waiting, on all pages.
+             */
+            total: number;
+        };
+        /** ReviewRequest */
+        ReviewRequest: {
+            /**
+             * Claims
+             * @description Verdicts on any of the claims.
+             */
+            claims?: components["schemas"]["ClaimReview"][];
+            /**
+             * Decision
+             * @enum {string}
+             */
+            decision: "release" | "reject";
+            /** Missed */
+            missed?: components["schemas"]["MissedFault"][];
+            /**
+             * Note
+             * @default null
+             */
+            note?: string | null;
+            /**
+             * Replaces
+             * @description The `review_id` of the latest review, if any.
+             * @default null
+             */
+            replaces?: string | null;
+            /**
+             * Reviewer
+             * @description A name, for teams that share a key.
+             * @default null
+             */
+            reviewer?: string | null;
+        };
+        /** ReviewTrend */
+        ReviewTrend: {
+            /**
+             * Days
+             * @description Oldest first, with no day left out.
+             */
+            days: components["schemas"]["ReviewDay"][];
+            /**
+             * Schema Version
+             * @default 1
+             */
+            schema_version: string;
         };
         /**
          * Source
@@ -1454,7 +1797,7 @@ export interface components {
              * Type
              * @enum {string}
              */
-            type: "verification.completed" | "verification.partial" | "verification.failed" | "answer.completed" | "answer.failed" | "batch.ended";
+            type: "verification.completed" | "verification.partial" | "verification.failed" | "verification.reviewed" | "answer.completed" | "answer.failed" | "batch.ended";
         };
         /** WebhookSecret */
         WebhookSecret: {
@@ -1477,6 +1820,7 @@ export type Accepted = components['schemas']['Accepted'];
 export type AnswerCitation = components['schemas']['AnswerCitation'];
 export type AnswerRequest = components['schemas']['AnswerRequest'];
 export type AnswerResult = components['schemas']['AnswerResult'];
+export type AppliedOptions = components['schemas']['AppliedOptions'];
 export type Batch = components['schemas']['Batch'];
 export type BatchCounts = components['schemas']['BatchCounts'];
 export type BatchLine = components['schemas']['BatchLine'];
@@ -1487,11 +1831,13 @@ export type ChannelUsage = components['schemas']['ChannelUsage'];
 export type Check = components['schemas']['Check'];
 export type Citation = components['schemas']['Citation'];
 export type Claim = components['schemas']['Claim'];
+export type ClaimReview = components['schemas']['ClaimReview'];
 export type Counts = components['schemas']['Counts'];
 export type Delivery = components['schemas']['Delivery'];
 export type DeliveryAttempt = components['schemas']['DeliveryAttempt'];
 export type Document = components['schemas']['Document'];
 export type DroppedClaim = components['schemas']['DroppedClaim'];
+export type Edit = components['schemas']['Edit'];
 export type EventData = components['schemas']['EventData'];
 export type ExportBlocked = components['schemas']['ExportBlocked'];
 export type Job = components['schemas']['Job'];
@@ -1500,6 +1846,7 @@ export type JsonValue = components['schemas']['JsonValue'];
 export type LedgerChecks = components['schemas']['LedgerChecks'];
 export type LedgerEntry = components['schemas']['LedgerEntry'];
 export type LedgerHead = components['schemas']['LedgerHead'];
+export type MissedFault = components['schemas']['MissedFault'];
 export type NonClaim = components['schemas']['NonClaim'];
 export type Options = components['schemas']['Options'];
 export type OutputSchema = components['schemas']['OutputSchema'];
@@ -1507,6 +1854,7 @@ export type PageBatch = components['schemas']['Page_Batch_'];
 export type PageDelivery = components['schemas']['Page_Delivery_'];
 export type PageJobSummary = components['schemas']['Page_JobSummary_'];
 export type PageLedgerEntry = components['schemas']['Page_LedgerEntry_'];
+export type PageReview = components['schemas']['Page_Review_'];
 export type Plan = components['schemas']['Plan'];
 export type Problem = components['schemas']['Problem'];
 export type Progress = components['schemas']['Progress'];
@@ -1516,7 +1864,13 @@ export type Qualifier = components['schemas']['Qualifier'];
 export type QuotedClaim = components['schemas']['QuotedClaim'];
 export type Readiness = components['schemas']['Readiness'];
 export type RecommendationCounts = components['schemas']['RecommendationCounts'];
+export type Repair = components['schemas']['Repair'];
 export type Result = components['schemas']['Result'];
+export type Review = components['schemas']['Review'];
+export type ReviewDay = components['schemas']['ReviewDay'];
+export type ReviewQueue = components['schemas']['ReviewQueue'];
+export type ReviewRequest = components['schemas']['ReviewRequest'];
+export type ReviewTrend = components['schemas']['ReviewTrend'];
 export type Source = components['schemas']['Source'];
 export type Span = components['schemas']['Span'];
 export type StructuredOutput = components['schemas']['StructuredOutput'];

@@ -39,6 +39,14 @@ test("a grounded answer cites its source", async () => {
   assert.equal(result.citations[0].quote, GOOD.answer);
 });
 
+test("a review whose reply is lost is recorded once, and another must name it", async (t) => {
+  const { request_id } = await new Client().verify(GOOD);
+  const first = await new Client(await startFront(t, loseReply)).review(request_id, { decision: "reject" });
+  await assert.rejects(new Client().review(request_id, { decision: "release" }), { code: "review_conflict" });
+  const second = await new Client().review(request_id, { decision: "release", replaces: first.review_id });
+  assert.deepEqual([first.revision, second.revision], [1, 2]);
+});
+
 test("a lost reply is asked for again and charged once", async (t) => {
   const front = await startFront(t, loseReply);
   const before = await checksUsed();
