@@ -92,7 +92,12 @@ class Client:
     batch_results = _iterate(AsyncClient.batch_results)
     cancel_batch = _call(AsyncClient.cancel_batch)
     retry_batch = _call(AsyncClient.retry_batch)
+    resume_batch = _call(AsyncClient.resume_batch)
     erase_batch = _call(AsyncClient.erase_batch)
+
+    review = _call(AsyncClient.review)
+    reviews = _call(AsyncClient.reviews)
+    review_queue = _iterate(AsyncClient.review_queue)
 
     ledger = _iterate(AsyncClient.ledger)
     ledger_entry = _call(AsyncClient.ledger_entry)

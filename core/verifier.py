@@ -28,7 +28,7 @@ from upheld.core.model.vectors import WordVectors
 from upheld.core.rules.catalogue import RULES_VERSION, Rule
 from upheld.core.rules.finding import Finding
 from upheld.core.schema.request import Options, QuotedClaim, Source, VerifyRequest
-from upheld.core.schema.result import Claim, Result, Versions
+from upheld.core.schema.result import AppliedOptions, Claim, Result, Versions
 from upheld.core.schema.validation import parse_verify_request
 from upheld.core.settings import CoreSettings
 from upheld.core.sources.cache import IndexCache
@@ -73,11 +73,16 @@ class Verifier:
         request_id: str | None = None,
         salt: str | None = None,
         decided: Sequence[Claim] = (),
+        decided_under: Versions | None = None,
+        discarded_quotes: int = 0,
         on_round: Callable[[Result], None] | None = None,
         remote: RemoteJudge | None = None,
         account: str = "",
     ) -> Result:
-        """`decided` claims of an earlier attempt are kept. `on_round` sees progress, and may raise to stop the run."""
+        """`on_round` sees progress, and may raise to stop the run.
+
+        An earlier attempt's `decided` claims and `discarded_quotes` are kept, unless `decided_under` other versions.
+        """
         options, settings = request.options, self.settings
         ends_at = time.monotonic() + (options.budget.max_seconds or settings.max_seconds)
         rounds = Rounds(self._judges(request, remote), settings, ends_at)
@@ -87,6 +92,9 @@ class Verifier:
         request_id, salt = request_id or str(uuid.uuid4()), salt or new_salt()
         reporter = Reporter(request, salt)
         non_claims = list(reporter.non_claims(statements))
+        versions = Versions(rules=RULES_VERSION, model=self._english.name if uses_model else remote and remote.model)
+        if decided_under not in (None, versions):
+            decided, discarded_quotes = (), 0
         kept = {(claim.answer_start, claim.answer_end): claim for claim in decided if claim.verdict != "pending"}
         claims = [
             reporter.carried_over(kept[one.range]).model_copy(update={"index": at})
@@ -94,8 +102,7 @@ class Verifier:
             else reporter.claim(at, one, _WAITING)
             for at, one in enumerate(statements)
         ]
-        versions = Versions(rules=RULES_VERSION, model=self._english.name if uses_model else remote and remote.model)
-        discarded = 0
+        discarded = discarded_quotes
 
         def result() -> Result:
             costs = remote.costs() if remote else []
@@ -127,7 +134,7 @@ class Verifier:
         for at in undecided:
             if claims[at].provenance.rule_id == Rule.WAITING.id:
                 claims[at] = reporter.claim(at, statements[at], PENDING["budget"])
-        return result()
+        return result().model_copy(update={"options": AppliedOptions(**dict(options))})
 
     def _judges(self, request: VerifyRequest, remote: RemoteJudge | None) -> list[Judge]:
         name, threshold = request.options.judge, self.settings.judge_threshold
@@ -157,12 +164,13 @@ def verify(
     question: str | None = None,
     options: Options | Mapping[str, Any] | None = None,
     claims: Sequence[QuotedClaim | Mapping[str, Any]] | None = None,
+    messages: Sequence[object] | None = None,
 ) -> Result:
     """Checks an answer in this process. The first call that needs the model downloads it, and later calls reuse it."""
     with _one_at_a_time:
         verifier = _shared_verifier()
         fields = {"answer": answer, "sources": sources, "question": question, "options": options, "claims": claims}
-        request = parse_verify_request(fields, verifier.settings)
+        request = parse_verify_request(fields | {"messages": messages}, verifier.settings)
         if request.options.judge in _USES_LOCAL_MODEL:
             pull(verifier.model_settings)
         return verifier.run(request, remote=_remote_judge(request, verifier.settings))
