@@ -1,7 +1,7 @@
 """Picks the few passages that together cover a claim."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import islice
 
@@ -44,6 +44,12 @@ class Evidence:
     """The weighted share of the claim's words that the picks hold."""
     widened: Callable[[], "Evidence"]
     """More passages, for a claim that these leave in doubt."""
+    scope: Scope = field(compare=False)
+    """Every passage that it could have been drawn from, in order. A figure may be found in any of them."""
+
+    def allows(self, passage: Passage) -> bool:
+        place = int(self.scope.searchsorted(passage.position))
+        return place < len(self.scope) and bool(self.scope[place] == passage.position)
 
     @cached_property
     def passages(self) -> list[Passage]:
@@ -165,7 +171,7 @@ class Search:
             appeal[np.abs(positions - passage.position) == 1] *= _NEIGHBOUR_BONUS
         coverage = float(covered[: self._claim_rows].sum())
         return Evidence(
-            tuple(picks), tuple(needed or picks[:1]), tuple(ranked), round(coverage, 4), partial(self._widened, scope)
+            tuple(picks), tuple(needed or picks[:1]), tuple(ranked), round(coverage, 4), partial(self._widened, scope), scope
         )
 
     def _candidates(self, positions: Scope) -> Scope:

@@ -1,6 +1,6 @@
 """Figures in text: reading them, comparing two of them, and recomputing one from others."""
 
-from upheld.core.quantities.arithmetic import Derivation, derive
+from upheld.core.quantities.arithmetic import Derivation, Group, derive
 from upheld.core.quantities.comparison import Agreement, compare
 from upheld.core.quantities.quantity import Bound, DateParts, Kind, Quantity
 from upheld.core.quantities.reading.headers import with_header
@@ -11,6 +11,7 @@ __all__ = [
     "Bound",
     "DateParts",
     "Derivation",
+    "Group",
     "Kind",
     "Quantity",
     "compare",

@@ -1,240 +1,181 @@
-"""Recomputing a claim's figure from figures that the sources or the question give."""
+"""Recomputing a claim's figure from other figures, in up to three steps."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
-from fractions import Fraction
-from itertools import combinations, permutations
+from itertools import combinations
 from typing import NamedTuple
 
-from upheld.core.quantities.comparison import rounds_to
-from upheld.core.quantities.quantity import AMOUNT_KINDS, MINUTES_A_DAY, ONE, Bound, Kind, Quantity
-from upheld.core.quantities.units import PERIODS, convert, in_unit_of, same_currency
+from upheld.core.quantities.comparison import coarse_step
+from upheld.core.quantities.expressions import BARE, PERCENT, RATIO, Expression, combined, shared_unit, totals
+from upheld.core.quantities.operands import as_operands, as_series, goal_of
+from upheld.core.quantities.quantity import AMOUNT_KINDS, Bound, Kind, Quantity
+from upheld.core.quantities.scales import magnitude, scale_of
 
-MAX_OPERANDS = 8
-# Among eight operands, some product or quotient lands on a small whole number by chance.
-_SMALLEST_BARE_RESULT = 13
-_WEEKS_A_YEAR = 52
+MOST_OPERANDS = {1: 16, 2: 7, 3: 4}
+"""For each number of steps, the largest group that is searched."""
+# Enough sums will land on any figure. The search ends when those tried would fit this share of figures like the claim's.
+_GREATEST_LUCK = 0.08
+_FREE_RESULTS = 2
+_ROUGH = 0.1
+_REACH_OF_A_BOUND = 0.25
+_LONGEST_FORMULA = 6
 
 
 @dataclass(frozen=True, slots=True)
 class Derivation:
-    operation: str
-    operands: tuple[Quantity, ...]
     formula: str
-
-
-class _Result(NamedTuple):
-    value: Fraction
-    """In the claim's unit."""
-    operation: str
-    template: str
     operands: tuple[Quantity, ...]
+    result: str = ""
+    """The formula's own result, where the claim rounds it."""
 
 
-def derive(claimed: Quantity, operands: Sequence[Quantity], tolerance: float = 0.01) -> Derivation | None:
-    """One step of arithmetic on the first eight usable operands that gives the claimed figure."""
+class Group(NamedTuple):
+    """Figures that belong together."""
+
+    figures: Sequence[Quantity]
+    is_series: bool = False
+    """A row, column or list, of which only the total and the mean are tried."""
+
+
+class Target:
+    """The results that a claimed figure can stand for."""
+
+    def __init__(self, claimed: Quantity, tolerance: float, scale: float = 1) -> None:
+        scale /= 100 if claimed.unit == "basis_point" else 1
+        self.value = value = magnitude(claimed) * scale
+        self.scale = scale
+        step, coarse = float(claimed.step) * scale, float(coarse_step(claimed)) * scale
+        in_words = claimed.text.replace(" ", "").replace("-", "").isalpha()
+        is_rough = claimed.bound is Bound.ABOUT or (in_words and goal_of(claimed) in (PERCENT, RATIO))
+        # A whole figure stands for a result with a remainder only if it has enough digits not to fit by chance.
+        self.is_whole = claimed.step == 1 and claimed.kind is not Kind.PERCENT and value < 100 and not is_rough
+        reach = 0 if self.is_whole or not tolerance else step / 2
+        if is_rough and tolerance:
+            reach = max(reach, value * _ROUGH if in_words else min(coarse / 2, value * _ROUGH))
+        self.low, self.high = value - reach - value * 1e-9, value + reach + value * 1e-9
+        if not claimed.soft_bound and (claimed.bound.is_strict or claimed.bound is Bound.AT_LEAST):
+            beyond = max(step, min(coarse, value * _REACH_OF_A_BOUND))
+            self.is_whole = False
+            self.low, self.high = (self.low, value + beyond) if claimed.bound.direction > 0 else (value - beyond, value)
+        self._width = max(self.high - self.low, step if self.is_whole else 0)
+        self._nearby: set[float] = set()
+
+    def first_fit(self, results: Sequence[Expression]) -> Expression | None:
+        low, high = self.value / 2, self.value * 2
+        near = [result for result in results if low <= abs(result.value) <= high]
+        values = {round(abs(result.value), 9) for result in near}
+        self._nearby |= {value for value in values if value.is_integer()} if self.is_whole else values
+        if self.is_spent:
+            return None
+        return next((result for result in results if self.low <= abs(result.value) <= self.high), None)
+
+    @property
+    def is_spent(self) -> bool:
+        tried = len(self._nearby)
+        return tried > _FREE_RESULTS and tried * self._width > _GREATEST_LUCK * 1.5 * self.value
+
+
+def derive(
+    claimed: Quantity, groups: Sequence[Group], tolerance: float = 0.01, most_steps: int = 3, scales: Sequence[int] = ()
+) -> Derivation | None:
+    """The simplest arithmetic within one group that gives the claimed figure. The likeliest groups come first.
+
+    `scales` are those that the operands may be counted in without saying so.
+    """
     if claimed.kind not in AMOUNT_KINDS or claimed.is_range or not claimed.value:
         return None
-    # A weak "a year" is no figure to add, but it can be the term that a rate runs for.
-    usable = list(dict.fromkeys(q for q in operands if not q.weak or q.kind is Kind.DURATION))[:MAX_OPERANDS]
-    amounts = [amount for operand in usable if (amount := _as_amount(claimed, operand))]
-    for reading in claimed.readings:
-        for result in _results(reading, amounts, usable):
-            if _gives(reading, result.value, tolerance):
-                formula = result.template.format(*(operand.text for operand in result.operands))
-                return Derivation(result.operation, result.operands, formula)
+    goal = goal_of(claimed)
+    targets = [Target(claimed, tolerance, scale) for scale in _scales(claimed, groups, scales)]
+    for results in _batches(claimed, groups, most_steps):
+        fitting = [result for result in results if _has_unit(result, goal)]
+        for target in targets:
+            if found := target.first_fit(fitting):
+                return _derivation(found, target, claimed)
+        if targets[0].is_spent:
+            break
     return None
 
 
-def _as_amount(claimed: Quantity, operand: Quantity) -> Quantity | None:
-    """The reading of the operand that arithmetic can use. Nothing exact follows from "up to $5"."""
-    for reading in operand.readings:
-        keeps_bound = reading.soft_bound or reading.bound.direction in (0, claimed.bound.direction)
-        if keeps_bound and reading.kind in AMOUNT_KINDS and reading.value and not reading.is_range:
-            return reading
-    return None
+def _scales(claimed: Quantity, groups: Sequence[Group], unstated: Sequence[int]) -> list[float]:
+    """A claim may copy a table's digits without its scale, or supply the scale that a table leaves out."""
+    if claimed.kind not in (Kind.NUMBER, Kind.MONEY):
+        return [1]
+    if (own := scale_of(claimed)) > 1:
+        return [1, *(1 / scale for scale in unstated if scale <= own)]
+    return sorted({1, *(scale_of(figure) for group in groups for figure in group.figures[:2])})
 
 
-def _gives(claimed: Quantity, value: Fraction, tolerance: float) -> bool:
-    if claimed.bound is not Bound.ABOUT and claimed.kind is not Kind.PERCENT and claimed.step == 1:
-        # A whole figure stands for a result with a remainder only if it has enough digits not to fit by chance.
-        return value == claimed.value or (abs(value) >= 100 and rounds_to(claimed, value, tolerance))
-    return rounds_to(claimed, value, tolerance)
+def _has_unit(result: Expression, goal: str) -> bool:
+    if goal == BARE:
+        return True
+    return result.unit == goal or (result.unit == BARE and goal != RATIO)
 
 
-def _results(claimed: Quantity, amounts: list[Quantity], operands: list[Quantity]) -> Iterator[_Result]:
-    alike = {q: value for q in amounts if not q.weak and (value := _value_as(claimed, q)) is not None}
-    yield from _sums(claimed, {q: value for q, value in alike.items() if _share_period(claimed, q)})
-    yield from _over_periods(claimed, alike, amounts)
-    yield from _elapsed(claimed, operands)
-    if claimed.unit == "percent":
-        yield from _percentages(claimed, amounts)
-    elif claimed.dimension != "temperature" and claimed.kind is not Kind.PERCENT:
-        yield from _scalings(claimed, alike, amounts)
-        yield from _ratios(claimed, amounts)
+def _batches(claimed: Quantity, groups: Sequence[Group], most_steps: int) -> Iterator[list[Expression]]:
+    """Every group in one step, then every group in two, and so on. The first group stays a step ahead."""
+    searches = [_series(claimed, group) if group.is_series else _steps(claimed, group, most_steps) for group in groups]
+    for search in [*searches[:1], *searches * most_steps]:
+        if results := next(search, None):
+            yield results
 
 
-def _value_as(target: Quantity, operand: Quantity) -> Fraction | None:
-    """The operand's value in the target's unit, if the two measure the same thing."""
-    if operand.kind is not target.kind or operand.dimension != target.dimension:
-        return None
-    if target.unit == "percentage_point" and operand.unit == "percent":
-        return operand.value
-    if target.dimension == "temperature" and operand.unit != target.unit:  # scales differ in their zero
-        return None
-    converted = in_unit_of(operand, target) if same_currency(target.currency, operand.currency) else None
-    return converted.value if converted else None
+def _series(claimed: Quantity, group: Group) -> Iterator[list[Expression]]:
+    goal = goal_of(claimed)
+    parts = [part for part in as_series(claimed, group.figures) if _has_unit(part, goal)]
+    if len(parts) > 1 and claimed.dimension != "temperature":
+        yield list(totals(parts, goal))
 
 
-def _period(quantity: Quantity) -> str | None:
-    return next((rate for rate in quantity.rates if rate in PERIODS), quantity.period_hint)
+def _steps(claimed: Quantity, group: Group, most_steps: int) -> Iterator[list[Expression]]:
+    goal, effect = goal_of(claimed), claimed.effect
+    operands = as_operands(claimed, group.figures)[: MOST_OPERANDS[1]]
+    pairs = [pair for pair in combinations(operands, 2) if not pair[0].used & pair[1].used]
+    results = [result for pair in pairs for result in combined(*pair, goal, effect)]
+    yield [*_single(operands, goal), *results, *_total(operands, goal)]
+    for steps in range(2, most_steps + 1):
+        if len(operands) > MOST_OPERANDS[steps]:
+            return
+        earlier = results
+        results = [
+            result
+            for partial in earlier
+            for operand in operands
+            if not partial.used & operand.used
+            for result in combined(partial, operand, goal, effect)
+        ]
+        if steps == 3:
+            halves = [result for pair in pairs for result in combined(*pair, goal, effect)]
+            apart = (pair for pair in combinations(halves, 2) if not pair[0].used & pair[1].used)
+            results += [result for pair in apart for result in combined(*pair, goal, effect)]
+        yield results
 
 
-def _share_period(first: Quantity, second: Quantity) -> bool:
-    return len({_period(first), _period(second)} - {None}) < 2
+def _single(operands: list[Expression], goal: str) -> Iterator[Expression]:
+    """A rate for another period, and the rest of a whole."""
+    for operand in operands:
+        if operand.template != "{}":
+            yield operand
+        elif operand.unit == goal == PERCENT and operand.value < 100:
+            yield Expression(100 - operand.value, PERCENT, operand.used, "100% − {}", (operand,))
 
 
-def _are_alike(first: Quantity, second: Quantity) -> bool:
-    """Whether they can be added: seats are not added to rooms, nor a monthly price to a yearly one."""
-    return _share_period(first, second) and (first.noun == second.noun or not first.noun or not second.noun)
+def _total(operands: list[Expression], goal: str) -> Iterator[Expression]:
+    alike = [operand for operand in operands if operand.unit == goal or (operand.unit == BARE and goal != PERCENT)]
+    if goal == BARE and operands:
+        alike = [operand for operand in operands if shared_unit(operand.unit, operands[0].unit) is not None]
+    if len(alike) > 2:
+        yield from totals(alike, goal)
 
 
-def _sums(claimed: Quantity, alike: dict[Quantity, Fraction]) -> Iterator[_Result]:
-    # A claim may total different things under a new name (12 boys and 14 girls are 26 pupils), but not under theirs.
-    is_new_name = claimed.noun is not None and all(operand.noun != claimed.noun for operand in alike)
-    for first, second in combinations(alike, 2):
-        if alike[first] == alike[second]:  # most likely one figure, quoted twice
-            continue
-        if _are_alike(first, second) or is_new_name:
-            yield _Result(alike[first] + alike[second], "sum", "{} + {}", (first, second))
-        if _are_alike(first, second):
-            larger, smaller = sorted((first, second), key=alike.__getitem__, reverse=True)
-            yield _Result(alike[larger] - alike[smaller], "difference", "{} − {}", (larger, smaller))
-    group = tuple(operand for operand in alike if is_new_name or _are_alike(claimed, operand))
-    if len(group) > 2 and claimed.dimension != "temperature":
-        total = sum((alike[operand] for operand in group), Fraction(0))
-        template = " + ".join(["{}"] * len(group))
-        yield _Result(total, "sum", template, group)
-        yield _Result(total / len(group), "mean", f"({template}) ÷ {len(group)}", group)
-
-
-def _periods_in(length: Fraction, unit: str | None, period: str) -> Fraction | None:
-    if (unit, period) == ("year", "week"):
-        return length * _WEEKS_A_YEAR
-    return length if (unit, period) == ("working_day", "day") else convert(length, unit, period)
-
-
-def _over_periods(claimed: Quantity, alike: dict[Quantity, Fraction], amounts: list[Quantity]) -> Iterator[_Result]:
-    claimed_period = _period(claimed)
-    for rate, value in alike.items():
-        period = _period(rate)
-        if period and claimed_period and period != claimed_period:
-            if (count := _periods_in(ONE, claimed_period, period)) and count > 1:
-                yield _Result(value * count, "rate", f"{{}} × {float(count):g}", (rate,))
-            elif count := _periods_in(ONE, period, claimed_period):
-                yield _Result(value / count, "rate", f"{{}} ÷ {float(count):g}", (rate,))
-        for term in amounts:
-            if term is rate:
-                continue
-            if term.kind is Kind.MEASURE and term.unit in rate.rates and not claimed.rates:
-                yield _Result(value * term.value, "product", "{} × {}", (rate, term))
-            if term.kind is not Kind.DURATION:
-                continue
-            if (
-                period
-                and claimed_period in (None, _period(term))
-                and (count := _periods_in(term.value, term.unit, period))
-            ):
-                yield _Result(value * count, "product", "{} × {}", (rate, term))
-            elif claimed_period and not period and (count := _periods_in(term.value, term.unit, claimed_period)):
-                yield _Result(value / count, "quotient", "{} ÷ {}", (rate, term))
-
-
-def _scalings(claimed: Quantity, alike: dict[Quantity, Fraction], amounts: list[Quantity]) -> Iterator[_Result]:
-    for base, value in alike.items():
-        if not _share_period(claimed, base):
-            continue
-        for other in amounts:
-            if other.unit == "percent":
-                part = value * other.value / 100
-                yield _Result(part, "percent_of", "{} of {}", (other, base))
-                if other.effect <= 0:
-                    yield _Result(value - part, "discount", "{} less {}", (base, other))
-                if other.effect >= 0:
-                    yield _Result(value + part, "surcharge", "{} plus {}", (base, other))
-            elif other.kind is Kind.NUMBER and other is not base and other.value > 1:
-                is_bare = claimed.kind is Kind.NUMBER and not (base.rates or claimed.rates)
-                if is_bare and claimed.value < _SMALLEST_BARE_RESULT:
-                    continue
-                yield _Result(value * other.value, "product", "{} × {}", (base, other))
-                yield _Result(value / other.value, "quotient", "{} ÷ {}", (base, other))
-
-
-def _like_pairs(amounts: list[Quantity]) -> Iterator[tuple[Quantity, Quantity, Fraction]]:
-    """Ordered pairs that measure the same thing, with the ratio of the first to the second."""
-    for first, second in permutations([amount for amount in amounts if not amount.weak], 2):
-        value = _value_as(second, first)
-        if value is not None and first.dimension != "temperature" and _period(first) == _period(second):
-            yield first, second, value / second.value
-
-
-def _percentages(claimed: Quantity, amounts: list[Quantity]) -> Iterator[_Result]:
-    for first, second, ratio in _like_pairs(amounts):
-        if first.kind is Kind.PERCENT:
-            continue
-        if 0 < ratio < 1:
-            yield _Result(ratio * 100, "share", "{} ÷ {}", (first, second))
-        if _are_alike(first, second) and (ratio - 1) * claimed.effect >= 0:
-            for change in (abs(ratio - 1), ratio - 1):
-                yield _Result(change * 100, "percent_change", "change from {} to {}", (second, first))
-
-
-def _ratios(claimed: Quantity, amounts: list[Quantity]) -> Iterator[_Result]:
-    if claimed.noun == "times":
-        for first, second, ratio in _like_pairs(amounts):
-            if _are_alike(first, second) and not claimed.rates:
-                yield _Result(ratio, "ratio", "{} ÷ {}", (first, second))
-
-
-def _elapsed(claimed: Quantity, operands: list[Quantity]) -> Iterator[_Result]:
-    is_age = claimed.kind is Kind.NUMBER and claimed.noun is None
-    if claimed.kind is not Kind.DURATION and not is_age:
-        return
-    moments = [operand for operand in operands if operand.is_temporal and not operand.bound.direction]
-    spans: list[tuple[Quantity, ...]] = [(moment,) for moment in moments if len(moment.ends()) == 2]
-    spans += permutations([moment for moment in moments if not moment.is_range], 2)
-    for used in spans:
-        first, last = used if len(used) == 2 else used[0].ends()
-        for length, unit in _lengths(first, last, is_range=len(used) == 1):
-            value = None if is_age and unit != "year" else convert(Fraction(length), unit, claimed.unit or "year")
-            if value is not None and value > 0:
-                yield _Result(value, "elapsed", " to ".join(["{}"] * len(used)), used)
-
-
-def _lengths(first: Quantity, last: Quantity, *, is_range: bool) -> Iterator[tuple[Fraction | int, str]]:
-    if first.kind is last.kind is Kind.TIME:
-        minutes = last.value - first.value
-        yield (minutes % MINUTES_A_DAY if is_range else minutes), "minute"
-    elif first.kind is last.kind is Kind.WEEKDAY and is_range:
-        yield (last.value - first.value) % 7 + 1, "day"
-    elif {first.kind, last.kind} <= {Kind.YEAR, Kind.DATE}:
-        (year, month, day), (last_year, last_month, last_day) = (
-            q.date or (int(q.value), None, None) for q in (first, last)
-        )
-        if month and last_month and bool(year) == bool(last_year):
-            months = ((last_year or 0) - (year or 0)) * 12 + last_month - month - ((last_day or 31) < (day or 1))
-            yield months // 12, "year"
-            if day == last_day or not (day and last_day):
-                yield months, "month"
-            if day and last_day:
-                days = _day_number(last_year, last_month, last_day) - _day_number(year, month, day)
-                yield days, "day"
-                if is_range:  # 3-5 May is a three-day event
-                    yield days + 1, "day"
-        elif year and last_year:
-            yield last_year - year, "year"
-
-
-def _day_number(year: int | None, month: int, day: int) -> int:
-    return date(year or 1, month, 1).toordinal() + day
+def _derivation(found: Expression, target: Target, claimed: Quantity) -> Derivation:
+    operands = found.operands
+    formula = found.formula
+    if len(operands) > _LONGEST_FORMULA:
+        formula = f"{'mean' if '÷' in found.template else 'sum'} of {len(operands)} figures"
+    value = abs(found.value)
+    if abs(value - target.value) <= target.value * 1e-9:
+        return Derivation(formula, operands)
+    # In the scale that the operands are written in, so that a reader can follow the sum.
+    shown = value if found.unit in (PERCENT, RATIO) else value / max(map(scale_of, operands))
+    digits = f"{shown:,.{2 if shown >= 1 else 4}f}".rstrip("0").removesuffix(".")
+    return Derivation(formula, operands, digits + "%" * (claimed.kind is Kind.PERCENT))

@@ -56,10 +56,10 @@ def rounds_to(claimed: Quantity, value: Fraction, tolerance: float) -> bool:
     gap = abs(value - claimed.value)
     if gap > abs(value) * Fraction(str(tolerance)) * (_ESTIMATE_WIDENING if is_estimate else 1):
         return False
-    return gap * 2 <= (_coarse_step(claimed) if is_estimate else claimed.step)
+    return gap * 2 <= (coarse_step(claimed) if is_estimate else claimed.step)
 
 
-def _coarse_step(quantity: Quantity) -> Fraction:
+def coarse_step(quantity: Quantity) -> Fraction:
     """The precision shown if trailing zeros are not counted."""
     step = quantity.step
     while quantity.value and quantity.value % (step * 10) == 0:
@@ -191,7 +191,7 @@ def _against_bound(claimed: Quantity, value: Fraction, tolerance: float) -> Agre
     # "Up to" and "within" state a limit, and a limit of 60 days does not follow from one of 30.
     if margin < 0 or claimed.bound is Bound.AT_MOST or claimed.soft_bound:
         return Agreement.DIFFERENT
-    is_round_figure = margin < _coarse_step(claimed) and margin <= abs(claimed.value) * _ROUND_BOUND_REACH
+    is_round_figure = margin < coarse_step(claimed) and margin <= abs(claimed.value) * _ROUND_BOUND_REACH
     is_report = claimed.bound.is_strict or claimed.kind is Kind.NUMBER
     return Agreement.IMPLIED if is_round_figure and is_report else Agreement.UNSETTLED
 

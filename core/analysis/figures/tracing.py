@@ -1,59 +1,77 @@
-"""Traces each figure of a claim to the evidence: stated there, recomputed from it, or absent."""
+"""Traces each figure of a claim to the sources: stated there, recomputed from them, the asker's own, or absent."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import regex
 
-from upheld.core.analysis.figures.counting import is_a_count
+from upheld.core.analysis.figures.claimed import is_tally
+from upheld.core.analysis.figures.counting import count_for
+from upheld.core.analysis.figures.labels import family
+from upheld.core.analysis.figures.locating import agreement
+from upheld.core.analysis.figures.rivals import Contest, contest, measures_the_same
+from upheld.core.analysis.figures.source_figures import SourceFigures
+from upheld.core.analysis.figures.workings import Step, Working, Workings, workings_of
 from upheld.core.analysis.grounding import Grounding
-from upheld.core.language import LEXICON
-from upheld.core.quantities import Agreement, Bound, Derivation, Kind, Quantity, compare, derive, read_quantities
+from upheld.core.quantities import Agreement, Derivation, Kind, Quantity, compare, read_quantities
 from upheld.core.sources.passage import Figure, Passage
 
-LIMITING = LEXICON.pattern("limiting")
-_PART_OF_A_NAME = regex.compile(r"(?r)\b\p{Lu}\w+ $")
-_DATE_FIELDS_READ = 40
-_MOST_UNSELECTED_FIGURES = 100
+_MOST_COMPARED = 80
+_MOST_MATCHES = 8
+_LEAST_LEAD = 1.0
 
 
 @dataclass(frozen=True)
 class Trace:
     claimed: Quantity
     matches: tuple[Figure, ...] = ()
-    """Figures that state it, or allow it."""
+    """Figures that state it, or allow it. The first fits the claim's label best."""
     bounded: tuple[Figure, ...] = ()
     """Figures of the same value, with a bound that the claim's figure does not show."""
     differing: tuple[Figure, ...] = ()
+    """Figures of the same kind of thing and another value, in the evidence or beside a match in its table."""
+    contest: Contest | None = None
     derivation: Derivation | None = None
     given: bool = False
-    """It comes from the asker's own case or a source's title, or counts the items of a list."""
+    """It is the asker's own, or stands in a source's title."""
+    remark: str | None = None
+    """What code counted or ranked, whether or not the claim agrees."""
+    is_quoted_too: bool = False
+    """The answer also gives the rival's value, as a figure of something else."""
+
+    @property
+    def rival(self) -> Figure | None:
+        """A figure of another value that fits the claim's label better than any match does."""
+        found = self.contest
+        is_ahead = found and found.for_rival - found.for_match >= _LEAST_LEAD and not self.derivation
+        return found.rival if found and is_ahead else None
 
     @property
     def is_accounted_for(self) -> bool:
-        return bool(self.matches or self.bounded or self.derivation or self.given)
+        """A tally or a superlative is a matter of wording, and is left to the judge."""
+        is_wording = self.claimed.weak or is_tally(self.claimed)
+        return bool(self.matches or self.bounded or self.derivation or self.given or is_wording)
 
     @property
     def note(self) -> str | None:
         """What code worked out, where the figure is not simply copied."""
+        if self.remark:
+            return self.remark
         if self.derivation:
-            return f"{self.derivation.formula} = {self.claimed.text}"
+            formula, result = self.derivation.formula, self.derivation.result
+            return f"{formula} = {result} ≈ {self.claimed.text}" if result else f"{formula} = {self.claimed.text}"
         digits = digits_of(self.claimed)
         if not self.matches or any(digits_of(match.quantity) == digits for match in self.matches):
             return None
-        found = self.matches[0].quantity
-        return f"{found.text} = {self.claimed.text}" if compare(self.claimed, found).supports else None
+        return f"{self.matches[0].quantity.text} = {self.claimed.text}"
 
 
 def trace_figures(grounding: Grounding) -> list[Trace]:
-    claimed = [figure for figure in grounding.statement.figures if not _may_be_idiom(figure)]
-    if not claimed:
+    if not grounding.statement.figures:
         return []
-    selected = dict.fromkeys([*grounding.evidence.picks, *grounding.evidence.passages])
-    others = [figure for passage in grounding.evidence.ranked if passage not in selected for figure in passage.figures]
-    pool = [figure for passage in selected for figure in passage.figures] + others[:_MOST_UNSELECTED_FIGURES]
-    traces = [trace for figure in claimed for trace in _trace(grounding, figure, pool)]
-    return traces if all(trace.is_accounted_for for trace in traces) else _with_recomputed(grounding, traces)
+    workings = workings_of(grounding.request)
+    step = workings.step(grounding.statement)
+    return [_trace(grounding, workings, step, working) for working in step.workings]
 
 
 def passages_beyond(traces: Iterable[Trace], shown: Collection[Passage]) -> list[Passage]:
@@ -62,100 +80,53 @@ def passages_beyond(traces: Iterable[Trace], shown: Collection[Passage]) -> list
     return list(dict.fromkeys(trace.matches[0].passage for trace in unshown if trace.matches))
 
 
-def _may_be_idiom(figure: Quantity) -> bool:
-    """ "The third reviewer" points at someone, as "the first" and "the second" do, and measures nothing."""
-    return figure.weak or (figure.kind is Kind.ORDINAL and figure.text.lower() == "third")
-
-
-def _trace(grounding: Grounding, claimed: Quantity, pool: list[Figure]) -> Iterator[Trace]:
-    tolerance = grounding.request.options.numeric_tolerance
-    found: dict[Agreement, list[Figure]] = {agreement: [] for agreement in Agreement}
-    for figure in pool:
-        found[_agreement(claimed, figure.quantity, tolerance)].append(figure)
-    differing, implied = found[Agreement.DIFFERENT], found[Agreement.IMPLIED]
-    if claimed.is_range and not claimed.is_temporal:
-        # A range holds for a passage only if none of its like figures falls outside.
-        outside = {figure.passage for figure in differing}
-        implied = [figure for figure in implied if figure.passage not in outside]
-    matches = (*found[Agreement.EQUAL], *implied, *found[Agreement.ENDPOINT], *found[Agreement.UNSETTLED])
-    whole = Trace(
-        claimed,
-        matches,
-        tuple(figure for figure in found[Agreement.BOUND_DROPPED] if figure.quantity.kind is claimed.kind),
-        tuple(differing),
-    )
-    parts = claimed.ends() if claimed.is_range else claimed.pieces()
-    if not matches and len(parts) > 1:
-        # A source may state the ends of a range, or a day and its year, apart.
-        apart = [trace for part in parts for trace in _trace(grounding, part, pool)]
-        if all(trace.is_accounted_for for trace in apart):
-            yield from apart
-            return
-    yield replace(whole, given=True) if not matches and _is_given(grounding, claimed) else whole
-
-
-def _agreement(claimed: Quantity, found: Quantity, tolerance: float) -> Agreement:
-    agreement = compare(claimed, found, tolerance)
-    if agreement.rank > Agreement.DIFFERENT.rank:
-        return agreement
-    # These fit, but only the wording can tell whether they say the same: "the fifth shift" and "five shifts".
-    is_same_count = (
-        Kind.ORDINAL in (claimed.kind, found.kind) and claimed.value == found.value and not found.is_temporal
-    )
-    return Agreement.UNSETTLED if is_same_count else agreement
-
-
-def _is_given(grounding: Grounding, claimed: Quantity) -> bool:
-    question, sources = grounding.request.question, grounding.request.index.sources
-    titles = {
-        f"{sources[pick.source].title or ''}; version {sources[pick.source].version or ''}"
-        for pick in grounding.evidence.picks
-    }
-    stated = read_quantities("; ".join([question.situation, *sorted(titles)]))
-    stated += [figure for figure in question.figures if question.text[: figure.start].lower().endswith(("my ", "our "))]
-    if claimed.kind is Kind.NUMBER and _PART_OF_A_NAME.match(grounding.statement.text, 1, claimed.start):
-        stated += question.figures  # "Windows 10", as the question has it
-    return any(compare(claimed, figure).supports for figure in stated) or is_a_count(grounding, claimed)
-
-
-def _with_recomputed(grounding: Grounding, traces: list[Trace]) -> list[Trace]:
-    asked = grounding.request.question.figures
-    stated = [trace.matches[0].quantity for trace in traces if trace.matches]
-    selected = [figure.quantity for pick in grounding.evidence.picks for figure in pick.figures]
-    derivations = [
-        None if trace.is_accounted_for else _recompute(grounding, trace.claimed, [*stated, *asked, *selected])
-        for trace in traces
-    ]
-    # "Five seats come to $45": the five is the asker's, and the product shows that it was used rightly.
-    used = [operand for derivation in derivations if derivation for operand in derivation.operands if operand in asked]
-    return [
-        trace
-        if trace.is_accounted_for
-        else replace(trace, derivation=derivation, given=any(compare(trace.claimed, one).supports for one in used))
-        for trace, derivation in zip(traces, derivations, strict=True)
-    ]
-
-
-def _recompute(grounding: Grounding, claimed: Quantity, operands: list[Quantity]) -> Derivation | None:
-    tolerance = grounding.request.options.numeric_tolerance
-    if LIMITING.search(grounding.statement.text):
-        # "At most $84" follows from "no more than three fees of $28".
-        operands = [operand._replace(bound=Bound.EXACT) if operand.bound.direction else operand for operand in operands]
-    derivation = derive(claimed, operands, tolerance)
-    if derivation or claimed.kind is not Kind.DURATION or not grounding.anchor.cells:
-        return derivation
-    # An age or a span rests on a record's dates, which share no word with the claim.
-    index = grounding.request.index
-    fields = [index.passages[at] for at in index.within([grounding.anchor.source])[:_DATE_FIELDS_READ]]
-    dates = [
-        figure.quantity
-        for field in fields
-        for figure in field.figures
-        if figure.quantity.kind in (Kind.YEAR, Kind.DATE)
-    ]
-    return derive(claimed, [operand for operand in operands if operand.is_temporal] + dates, tolerance)
-
-
 def digits_of(quantity: Quantity) -> list[str]:
     """How it is written, apart from its unit and punctuation."""
     return regex.findall(r"\d+", quantity.text) or [quantity.text.lower()]
+
+
+def _trace(grounding: Grounding, workings: Workings, step: Step, working: Working) -> Trace:
+    claimed, sources, evidence = working.claimed, workings.sources, grounding.evidence
+    tolerance = grounding.request.options.numeric_tolerance
+    matches = [match for match in working.located.matches if evidence.allows(match.passage)][:_MOST_MATCHES]
+    bounded = [figure for figure in working.located.bounded if evidence.allows(figure.passage)]
+    differing = []
+    for figure in _to_compare(grounding, sources, claimed, matches):
+        found = agreement(claimed, figure, sources, tolerance)
+        if found is Agreement.DIFFERENT and measures_the_same(claimed, figure):
+            differing.append(figure)
+        elif found.supports and not working.located.matches:
+            matches.append(figure)
+    found_contest = contest(step.claim.label(claimed), next(iter(matches or bounded), None), differing, sources)
+    given = not matches and (working.is_asked or _is_in_a_title(grounding, claimed))
+    derivation = None if matches else working.derivation
+    if not (matches or derivation or is_tally(claimed)):
+        derivation = workings.recompute(step, claimed, [one.quantity for one in _figures(sources, evidence.picks)])
+    elif found_contest and not derivation:
+        derivation = workings.from_own_figures(step, claimed)
+    remark = None if matches else count_for(grounding, sources, claimed)
+    quoted = {match for other in step.workings for match in other.located.matches}
+    is_quoted_too = bool(found_contest and found_contest.rival in quoted)
+    return Trace(
+        claimed, tuple(matches), tuple(bounded), tuple(differing), found_contest, derivation, given, remark, is_quoted_too
+    )
+
+
+def _figures(sources: SourceFigures, passages: Iterable[Passage]) -> Iterator[Figure]:
+    return (figure for passage in passages for figure in sources.of(passage))
+
+
+def _to_compare(grounding: Grounding, sources: SourceFigures, claimed: Quantity, matches: list[Figure]) -> list[Figure]:
+    evidence = grounding.evidence
+    pool = list(_figures(sources, dict.fromkeys([*evidence.picks, *(one.passage for one in matches), *evidence.ranked])))
+    for match in matches[:1]:
+        pool += [*sources.row(match), *sources.column(match)][:_MOST_COMPARED]
+    kinds = {family(claimed), "amount"} if not claimed.is_temporal else {family(claimed)}
+    alike = (one for one in dict.fromkeys(pool) if family(one.quantity) in kinds or claimed.kind is Kind.NUMBER)
+    return [figure for figure in alike if figure not in matches][:_MOST_COMPARED]
+
+
+def _is_in_a_title(grounding: Grounding, claimed: Quantity) -> bool:
+    sources = [grounding.request.index.sources[pick.source] for pick in grounding.evidence.picks]
+    titles = {f"{source.title or ''}; version {source.version or ''}" for source in sources}
+    return any(compare(claimed, figure).supports for figure in read_quantities("; ".join(sorted(titles))))
