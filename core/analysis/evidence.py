@@ -171,7 +171,12 @@ class Search:
             appeal[np.abs(positions - passage.position) == 1] *= _NEIGHBOUR_BONUS
         coverage = float(covered[: self._claim_rows].sum())
         return Evidence(
-            tuple(picks), tuple(needed or picks[:1]), tuple(ranked), round(coverage, 4), partial(self._widened, scope), scope
+            tuple(picks),
+            tuple(needed or picks[:1]),
+            tuple(ranked),
+            round(coverage, 4),
+            partial(self._widened, scope),
+            scope,
         )
 
     def _candidates(self, positions: Scope) -> Scope:

@@ -64,9 +64,7 @@ def _readings(claimed: Quantity, amount: Quantity, periods: set[str]) -> Iterato
         yield float(value / 100 if amount.unit == "basis_point" else value), PERCENT, "{}"
     elif (converted := _in_claimed_unit(claimed, amount)) is not None:
         yield _for_claimed_period(claimed, amount, abs(converted))
-    elif amount.kind is Kind.NUMBER:
-        yield float(value), _unit_of(amount), "{}"
-    elif amount.kind is Kind.MONEY or goal_of(claimed) in (PERCENT, RATIO, BARE):
+    elif amount.kind is Kind.NUMBER or amount.kind is Kind.MONEY or goal_of(claimed) in (PERCENT, RATIO, BARE):
         yield float(value), _unit_of(amount), "{}"
     elif amount.kind is Kind.MEASURE or not periods:
         yield float(value), COUNT, "{}"
@@ -82,7 +80,9 @@ def _in_claimed_unit(claimed: Quantity, amount: Quantity) -> Fraction | None:
         return None
     if amount.dimension == "temperature" and amount.unit != claimed.unit:  # scales differ in their zero
         return None
-    return convert(amount.value, amount.unit, claimed.unit) if same_currency(claimed.currency, amount.currency) else None
+    return (
+        convert(amount.value, amount.unit, claimed.unit) if same_currency(claimed.currency, amount.currency) else None
+    )
 
 
 def _for_claimed_period(claimed: Quantity, amount: Quantity, value: Fraction) -> tuple[float, str, str]:

@@ -79,7 +79,12 @@ def _is_outranked(trace: Trace) -> bool:
         return contest.for_rival >= 0.4 * contest.label and not trace.is_quoted_too
     if is_tally(trace.claimed) and not trace.matches:
         return contest.for_rival >= 0.5 * contest.label and not trace.is_quoted_too
-    return bool(trace.matches) and contest.for_rival >= 2 and contest.for_match <= 0.1 * contest.for_rival and bool(contest.rival.cell)
+    return (
+        bool(trace.matches)
+        and contest.for_rival >= 2
+        and contest.for_match <= 0.1 * contest.for_rival
+        and bool(contest.rival.cell)
+    )
 
 
 def _differs(grounding: Grounding, trace: Trace, rival: Figure) -> Finding:
@@ -94,9 +99,7 @@ def _differs(grounding: Grounding, trace: Trace, rival: Figure) -> Finding:
 
 def _bound_dropped(grounding: Grounding, trace: Trace, bounded: Figure) -> Finding:
     claimed, found = trace.claimed.text, bounded.quantity.text
-    explanation = (
-        f"The claim gives {quoted(claimed)} outright, but {grounding.source_name(bounded.passage)} says {quoted(found)}."
-    )
+    explanation = f"The claim gives {quoted(claimed)} outright, but {grounding.source_name(bounded.passage)} says {quoted(found)}."
     check = Check(kind="qualifiers", result="fail", detail=explanation, claim_text=claimed, source_text=found)
     qualifier = Qualifier(type="limit", source_text=found, status="dropped")
     return Finding(Rule.BOUND_DROPPED, explanation, spans_of("qualifies", [bounded.passage]), (check,), (qualifier,))

@@ -11,8 +11,12 @@ from upheld.core.quantities import Kind, Quantity, read_quantities
 
 _CONTEXT = 0.6
 _LARGEST_TALLY = 12
-_RISE = regex.compile(r"(?i)\b(?:rose|rises?|risen|gr[eo]wn?|growth|increas\w+|climb\w+|jump\w+|gain\w*|up|higher|more)\b")
-_FALL = regex.compile(r"(?i)\b(?:fell|fall\w*|drop\w*|de(?:creas|clin)\w+|shr[aiu]nk|down|cut|reduc\w+|slip\w+|lower|less)\b")
+_RISE = regex.compile(
+    r"(?i)\b(?:rose|rises?|risen|gr[eo]wn?|growth|increas\w+|climb\w+|jump\w+|gain\w*|up|higher|more)\b"
+)
+_FALL = regex.compile(
+    r"(?i)\b(?:fell|fall\w*|drop\w*|de(?:creas|clin)\w+|shr[aiu]nk|down|cut|reduc\w+|slip\w+|lower|less)\b"
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,7 +55,9 @@ def _named_rows(sources: SourceFigures, label: Label) -> list[Passage]:
     holding = (passage.row for term in terms for passage in sources.index.holding(term)[:_MOST_ROWS_READ])
     rows = [row for row in dict.fromkeys(holding) if sources.values(row)][:_MOST_ROWS_READ]
     shares = {row: _share_named(sources, row, label) for row in rows}
-    return [row for row in nlargest(_MOST_NAMED_ROWS, rows, key=shares.__getitem__) if shares[row] >= _LEAST_SHARE_NAMED]
+    return [
+        row for row in nlargest(_MOST_NAMED_ROWS, rows, key=shares.__getitem__) if shares[row] >= _LEAST_SHARE_NAMED
+    ]
 
 
 def _share_named(sources: SourceFigures, row: Passage, label: Label) -> float:

@@ -108,7 +108,15 @@ def _trace(grounding: Grounding, workings: Workings, step: Step, working: Workin
     quoted = {match for other in step.workings for match in other.located.matches}
     is_quoted_too = bool(found_contest and found_contest.rival in quoted)
     return Trace(
-        claimed, tuple(matches), tuple(bounded), tuple(differing), found_contest, derivation, given, remark, is_quoted_too
+        claimed,
+        tuple(matches),
+        tuple(bounded),
+        tuple(differing),
+        found_contest,
+        derivation,
+        given,
+        remark,
+        is_quoted_too,
     )
 
 
@@ -118,7 +126,9 @@ def _figures(sources: SourceFigures, passages: Iterable[Passage]) -> Iterator[Fi
 
 def _to_compare(grounding: Grounding, sources: SourceFigures, claimed: Quantity, matches: list[Figure]) -> list[Figure]:
     evidence = grounding.evidence
-    pool = list(_figures(sources, dict.fromkeys([*evidence.picks, *(one.passage for one in matches), *evidence.ranked])))
+    pool = list(
+        _figures(sources, dict.fromkeys([*evidence.picks, *(one.passage for one in matches), *evidence.ranked]))
+    )
     for match in matches[:1]:
         pool += [*sources.row(match), *sources.column(match)][:_MOST_COMPARED]
     kinds = {family(claimed), "amount"} if not claimed.is_temporal else {family(claimed)}

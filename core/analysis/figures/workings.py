@@ -96,7 +96,12 @@ class Workings:
         return derive(claimed, list(_both_ways(others)), self._tolerance, 1, self.sources.unstated_scales)
 
     def _groups(
-        self, step: Step, claimed: Quantity, own: list[Working], nearby: list[list[Working]], evidence: Sequence[Quantity]
+        self,
+        step: Step,
+        claimed: Quantity,
+        own: list[Working],
+        nearby: list[list[Working]],
+        evidence: Sequence[Quantity],
     ) -> Iterator[Group]:
         """The likeliest operands first."""
         yield from _both_ways(own)
@@ -123,7 +128,12 @@ class Workings:
             yield from (Group([row[end] for row in alike if row], is_series=True) for end in (0, -1))
 
     def _from_calendar(
-        self, step: Step, claimed: Quantity, own: list[Working], nearby: list[list[Working]], evidence: Sequence[Quantity]
+        self,
+        step: Step,
+        claimed: Quantity,
+        own: list[Working],
+        nearby: list[list[Working]],
+        evidence: Sequence[Quantity],
     ) -> Derivation | None:
         stated = [one.exact for one in own] + [one for one in step.claim.statement.figures if one.weak]
         around = [one.exact for workings in nearby[:4] for one in workings]
