@@ -16,9 +16,9 @@ from upheld.core.language.detect import detect_language
 from upheld.core.quantities import Quantity
 from upheld.core.schema.request import Source
 from upheld.core.sources.passage import Figure, Passage
-from upheld.core.sources.prose import read_prose
-from upheld.core.sources.records import is_json, read_record
+from upheld.core.sources.reader import read_source
 from upheld.core.sources.supersession import superseded_sources
+from upheld.core.sources.tables import share_scales
 from upheld.core.text.quotes import QuoteFinder
 from upheld.core.text.ranges import Range
 from upheld.core.text.words import read_terms
@@ -43,6 +43,7 @@ class SourceIndex:
     def __init__(self, sources: Sequence[Source], vectors: Vectors | None = None) -> None:
         self.sources = sources
         self.passages = [passage for position, source in enumerate(sources) for passage in _read(position, source)]
+        share_scales(self.passages)
         self.finders = [QuoteFinder(source.text) for source in sources]
         self.title_terms = [read_terms(source.title or "") for source in sources]
         self._vectors = vectors
@@ -153,9 +154,8 @@ def _roughly(amount: Quantity) -> str:
 
 
 def _read(position: int, source: Source) -> list[Passage]:
-    reader = read_record if is_json(source.text) else read_prose
     language = detect_language(source.text)
-    passages = list(reader(position, source.text))
+    passages = read_source(position, source.text)
     ignored = {passage for passage in passages if _addresses_checker(passage)}
     # What such text introduces is part of the instruction, not of the source's account of things.
     passages = [passage for passage in passages if passage not in ignored and ignored.isdisjoint(passage.above)]

@@ -1,86 +1,59 @@
-"""Passages of a prose or Markdown source."""
+"""Passages of a paragraph, sentence by sentence, and of code, line by line."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import regex
 
 from upheld.core.claims.grammar import opens_with_pronoun, resolve_pronoun, subject_of
-from upheld.core.sources.passage import LONGEST_PASSAGE_CHARS, Cell, Passage, Table
-from upheld.core.sources.rows import row_passages
-from upheld.core.text.blocks import Block, read_blocks
+from upheld.core.sources.excerpt import Excerpt
+from upheld.core.sources.passage import LONGEST_PASSAGE_CHARS, Context, Passage
+from upheld.core.text.markup import plain
 from upheld.core.text.ranges import Range
 from upheld.core.text.sentences import split_long, split_sentences
-from upheld.core.text.words import plain
 
-_SPEAKER = regex.compile(r"(?:\p{Lu}[\w.'-]{0,20} ?){1,4}:(?= )")
-_LONGEST_HEADING_CHARS = 160
-_LONGEST_PLAIN_HEADING_WORDS = 6
-
-
-def read_prose(source: int, text: str) -> Iterator[Passage]:
-    headings: dict[int, Passage] = {}
-    lead_ins: dict[int, Passage] = {}
-    header: list[str] = []
-    table = Table()
-    blocks = read_blocks(text)
-    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
-        is_short = block.range.end - block.range.start <= _LONGEST_HEADING_CHARS
-        if is_short and (block.kind == "heading" or _is_plain_heading(text, block, following)):
-            level = block.level or max(headings, default=0) or 1
-            headings = {depth: heading for depth, heading in headings.items() if depth < level}
-            above = tuple(headings.values())[-1:]
-            headings[level] = Passage(source, block.range, plain(block.range.of(text)), "heading", above=above)
-            lead_ins.clear()
-            yield headings[level]
-            continue
-        if block.kind == "header_row":
-            header = [plain(cell.of(text)) for cell in block.cells]
-            table = Table(" ".join(lead_in.text for lead_in in lead_ins.values()))
-            if following and following.kind == "row":
-                continue
-        depth = 1 if block.kind == "row" else block.level
-        lead_ins = {level: lead_in for level, lead_in in lead_ins.items() if level <= depth}
-        above = (*tuple(headings.values())[-2:], *tuple(lead_ins.values())[-2:])
-        passages = list(
-            _rows(source, text, block, header, above, table)
-            if block.kind == "row"
-            else _sentences(source, text, block, above)
-        )
-        yield from passages
-        is_caption = following is not None and following.kind == "header_row" and block.kind == "paragraph"
-        if passages and (passages[-1].text.endswith((":", "：")) or block.kind == "item" or is_caption):
-            lead_ins[depth + 1] = passages[-1]
+_LINE_LABEL = regex.compile(r"(?:\p{Lu}[\w.'-]{0,20}+ ?){1,4}:(?= )")
+_CODE_LINE = regex.compile(r"(?:\\\r?\n|[^\r\n])++")
+_FILLER = regex.compile(
+    r"(?i)\{[a-z]{3,12}\}|</v>|\[(?:inaudible|crosstalk|laughter|pause)\]|\b(?:u[hm]|erm|mm(?:-hmm)?)\b(?!-)(?: ?,)?"
+)
+_LOOSE_PUNCTUATION = regex.compile(r"^[ ,.]++| (?=[ ,.?!](?!\w))| (?= )")
 
 
-def _is_plain_heading(text: str, block: Block, following: Block | None) -> bool:
-    """A few words alone in a paragraph, with no closing punctuation, before more text."""
-    content = block.range.of(text)
-    return (
-        block.kind == "paragraph"
-        and following is not None
-        and content[-1].isalpha()
-        and content[0].isupper()
-        and not regex.search(r"[\n:]", content)
-        and len(content.split()) <= _LONGEST_PLAIN_HEADING_WORDS
-    )
-
-
-def _sentences(source: int, text: str, block: Block, above: tuple[Passage, ...]) -> Iterator[Passage]:
+def read_sentences(excerpt: Excerpt, block: Range, context: Context) -> Iterator[Passage]:
+    text = excerpt.text
     opener: tuple[Passage, ...] = ()
     reading = ""
-    for sentence in split_sentences(text, block.range):
-        starts_line = sentence.start == block.range.start or "\n" in text[sentence.start - 3 : sentence.start]
+    for sentence in split_sentences(text, block):
+        starts_line = sentence.start == block.start or "\n" in text[max(0, sentence.start - 3) : sentence.start]
         for piece in split_long(text, sentence, LONGEST_PASSAGE_CHARS):
-            speaker = _SPEAKER.match(text, *piece) if starts_line and piece.start == sentence.start else None
-            if speaker or (starts_line and piece.start == sentence.start and opener and opener[0].kind == "heading"):
+            is_first = starts_line and piece.start == sentence.start
+            label = _LINE_LABEL.match(text, *piece) if is_first else None
+            if label or (is_first and opener and opener[0].kind == "heading"):
                 opener = ()
-            reading = _resolved(plain(piece.of(text)), reading)
-            passage = Passage(source, piece, reading, above=above + opener)
+            written = plain(piece.of(text))
+            reading = _without_fillers(written) if context.speaker else _resolved(written, reading)
+            if not any(map(str.isalnum, reading)):
+                continue
+            passage = replace(context, above=context.above + opener).passage(excerpt, piece, reading)
             yield passage
-            if speaker:
-                opener = (Passage(source, Range(speaker.start(), speaker.end() - 1), speaker[0][:-1], "heading"),)
+            if label:
+                opener = (Context().passage(excerpt, Range(label.start(), label.end() - 1), label[0][:-1], "heading"),)
             elif passage.text.endswith(":") and passage.tokens > 2:
                 opener = (passage,)
+
+
+def read_code(excerpt: Excerpt, body: Range, context: Context) -> Iterator[Passage]:
+    """A line that ends in a backslash goes with the next."""
+    for line in _CODE_LINE.finditer(excerpt.text, *body):
+        for piece in split_long(excerpt.text, Range(*line.span()), LONGEST_PASSAGE_CHARS):
+            code = regex.sub(r"\\\r?\n\s*", "", piece.of(excerpt.text))
+            if any(map(str.isalnum, code)):
+                yield context.passage(excerpt, piece, code, "code")
+
+
+def _without_fillers(speech: str) -> str:
+    return _LOOSE_PUNCTUATION.sub("", _FILLER.sub("", speech)).strip()
 
 
 def _resolved(sentence: str, previous: str) -> str:
@@ -89,15 +62,3 @@ def _resolved(sentence: str, previous: str) -> str:
     if not subject or regex.search(r" \p{Lu}\p{Ll}|[\"“]", previous.removeprefix(subject)):
         return sentence
     return resolve_pronoun(sentence, subject) if " " not in subject or regex.search(r".\p{Lu}", subject) else sentence
-
-
-def _rows(
-    source: int, text: str, block: Block, header: list[str], above: tuple[Passage, ...], table: Table
-) -> Iterator[Passage]:
-    names = header + [""] * len(block.cells)
-    cells = [
-        Cell(piece, name[:_LONGEST_HEADING_CHARS], plain(piece.of(text)), column=column)
-        for column, (place, name) in enumerate(zip(block.cells, names, strict=False))
-        for piece in split_long(text, place, LONGEST_PASSAGE_CHARS)
-    ]
-    return row_passages(source, cells, above, table=table)
