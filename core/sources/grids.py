@@ -30,7 +30,7 @@ _ALIGNED_CELL = regex.compile(
 )
 _TABULAR = regex.compile(
     r"(?s)\s*+\\begin\{(?P<name>tabular[x*]?|longtable)\}(?:\[\w\])?(?P<braces>\{(?:[^{}]|\{[^{}]*+\})*+\})*+"
-    r"(?P<body>.*?)(?:\\end\{(?P=name)\}|\Z)"
+    r"(?P<body>.*?)(?:\\end\{(?P=name)\}|\Z|(?=\n\n[^&\\\n]++(?:\n|\Z)))"
 )
 _LATEX_CELL = regex.compile(r"(?s)((?:\\[^\\]|[^&\\])*+)(&|\\\\(?:\[\w{1,8}\])?|\\?\Z)")
 _LATEX_COLUMNS = regex.compile(r"\\multicolumn\{(\d)\d?\}")

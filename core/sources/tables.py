@@ -42,6 +42,11 @@ def read_table(excerpt: Excerpt, grid: Grid, context: Context) -> Iterator[Passa
             yield from notes
     headers = [texts for texts in values[:height] if any(texts)]
     columns = name_columns(headers)
+    filled = {column for texts in values[height:] for column, value in enumerate(texts) if value}
+    for row in rows[:height]:
+        # No row will carry the name of an empty column.
+        unused = [cell for column, cell in enumerate(row) if cell[0] and column not in filled]
+        yield from (_heading(excerpt, [cell], context) for cell in unused if not stated_scale(cell[0]))
     section: tuple[Passage, ...] = ()
     has_figures = any(is_amount(value) for texts in values[height:] for value in texts[1:])
     for at in range(height, len(rows)):

@@ -17,8 +17,9 @@ _LABEL = regex.compile(
     rf"|(?=\p{{Lu}}){_NAME}(?:  ++(?P<time>{_TIME})| (?P<time>[\[(]{_TIME}[\])]))(?= *+\r?\n))"
 )
 _NOT_A_SPEAKER = regex.compile(
-    r"(?i)(?:q|a|question|answer|note|warning|tip|important|(?:for )?example|result|output|step|passage|source|title|subject|date|time|from|to"
-    r"|cc|re|summary|agenda|attendees|location|action items?|decision|review|description)(?: ?\d+)?"
+    r"(?i)(?:q|a|question|answer|note|warning|tip|important|(?:for )?example|result|output|step"
+    r"|passage|source|title|subject|date|time|from|to|cc|re"
+    r"|summary|agenda|attendees|location|action items?|decision|review|description)(?: ?\d+)?"
 )
 _SMALL_WORD = regex.compile(r"\b\p{Ll}")
 _FIRST_PERSON = regex.compile(r"\b(?:I|i(?=['’ ])|[Mm]y|me)\b")
