@@ -1,18 +1,18 @@
-"""Takes a request through the whole check: split, find evidence, rules, judge, decide, release."""
+"""Takes a request through the whole check: read, analyse, rules, judges, decide."""
 
 import atexit
 import threading
 import time
 import uuid
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any, Self
 
 from upheld.core.deciding.claim_check import ClaimCheck
+from upheld.core.deciding.progress import Progress
 from upheld.core.deciding.reading import read_request
-from upheld.core.deciding.release import assemble
-from upheld.core.deciding.report import Reporter
 from upheld.core.deciding.rounds import Rounds
 from upheld.core.deciding.verdict import decide
 from upheld.core.errors import ModelError
@@ -21,12 +21,11 @@ from upheld.core.judges.base import PENDING, Judge
 from upheld.core.judges.local import LocalJudge
 from upheld.core.judges.quoting import QuotingJudge
 from upheld.core.judges.remote import RemoteJudge
-from upheld.core.model.process import ModelProcess
 from upheld.core.model.provision import pull
+from upheld.core.model.readers import Readers
 from upheld.core.model.settings import ModelSettings
 from upheld.core.model.vectors import WordVectors
-from upheld.core.rules.catalogue import RULES_VERSION, Rule
-from upheld.core.rules.finding import Finding
+from upheld.core.rules.catalogue import RULES_VERSION
 from upheld.core.schema.request import Options, QuotedClaim, Source, VerifyRequest
 from upheld.core.schema.result import AppliedOptions, Claim, Result, Versions
 from upheld.core.schema.validation import parse_verify_request
@@ -35,7 +34,7 @@ from upheld.core.sources.cache import IndexCache
 
 __all__ = ["RULES_VERSION", "Verifier", "verify"]
 
-_WAITING = Finding(Rule.WAITING, "The claim has not been checked yet.")
+_ANALYSIS_SECONDS = 1.0
 _USES_LOCAL_MODEL = ("local", "cascade")
 _USES_GATEWAY = ("llm", "cascade")
 
@@ -43,22 +42,23 @@ _USES_GATEWAY = ("llm", "cascade")
 class Verifier:
     """Long-lived, since it owns the model's process. Runs one request at a time."""
 
-    def __init__(self, settings: CoreSettings | None = None, model: ModelSettings | None = None) -> None:
+    def __init__(
+        self, settings: CoreSettings | None = None, model: ModelSettings | None = None, *, judge: Judge | None = None
+    ) -> None:
+        """A `judge` takes the place of the local one, and no model is loaded."""
         self.settings = settings or CoreSettings()
         self.model_settings = model or ModelSettings()
-        self._english_settings = self.model_settings.model_copy(update={"multilingual": False})
-        self._english = ModelProcess(self._english_settings)
-        self._multilingual = ModelProcess(self.model_settings) if self.model_settings.multilingual else None
+        self._judge = judge
+        self._readers = Readers(self.model_settings)
         self._vectors: WordVectors | None = None
         self._indexes = IndexCache()
 
     def warm_up(self) -> None:
-        """Loads the model now, not at the first claim that needs it. Never downloads."""
-        self._english.start()
+        """Loads the readers now, not at the first claim that needs them. Never downloads."""
+        self._readers.start()
 
     def close(self) -> None:
-        for process in filter(None, (self._english, self._multilingual)):
-            process.close()
+        self._readers.close()
 
     def __enter__(self) -> Self:
         return self
@@ -86,61 +86,40 @@ class Verifier:
         options, settings = request.options, self.settings
         ends_at = time.monotonic() + (options.budget.max_seconds or settings.max_seconds)
         rounds = Rounds(self._judges(request, remote), settings, ends_at)
-        uses_model = options.judge in _USES_LOCAL_MODEL
+        uses_model = options.judge in _USES_LOCAL_MODEL and self._judge is None
         index = self._indexes.get(account, request.sources, self._word_vectors() if uses_model else None)
-        statements, context = read_request(request, index)
-        request_id, salt = request_id or str(uuid.uuid4()), salt or new_salt()
-        reporter = Reporter(request, salt)
-        non_claims = list(reporter.non_claims(statements))
-        versions = Versions(rules=RULES_VERSION, model=self._english.name if uses_model else remote and remote.model)
-        if decided_under not in (None, versions):
-            decided, discarded_quotes = (), 0
-        kept = {(claim.answer_start, claim.answer_end): claim for claim in decided if claim.verdict != "pending"}
-        claims = [
-            reporter.carried_over(kept[one.range]).model_copy(update={"index": at})
-            if one.range in kept
-            else reporter.claim(at, one, _WAITING)
-            for at, one in enumerate(statements)
-        ]
-        discarded = discarded_quotes
+        context = read_request(request, index)
+        model = self._readers.name(with_large=options.effort != "fast") if uses_model else remote and remote.model
+        versions = Versions(rules=RULES_VERSION, model=model)
+        progress = Progress(request, context.statements, request_id or str(uuid.uuid4()), salt or new_salt(), versions)
+        if decided_under in (None, versions):
+            progress.resume(decided, discarded_quotes)
 
         def result() -> Result:
-            costs = remote.costs() if remote else []
-            return assemble(
-                claims,
-                non_claims,
-                options.thresholds,
-                request_id=request_id,
-                salt=salt,
-                versions=versions,
-                discarded_quotes=discarded,
-                costs=costs,
-            )
+            return progress.result(remote.costs() if remote else [])
 
-        undecided = [at for at, statement in enumerate(statements) if statement.range not in kept]
-        affordable = undecided[: options.budget.max_claims or settings.max_claims]
+        affordable = deque(progress.undecided()[: options.budget.max_claims or settings.max_claims])
         while affordable and rounds.seconds_left > 0:
             if on_round:
                 on_round(result())
-            turn, affordable = affordable[: settings.round_claims], affordable[settings.round_claims :]
-            checks = {
-                at: ClaimCheck(statements[at], context, request.claims[at] if request.claims else None) for at in turn
-            }
+            checks: dict[int, ClaimCheck] = {}
+            # Analysis takes time too, so a slow round is cut short, for the budget and `on_round` to be heard.
+            pause_at = time.monotonic() + min(_ANALYSIS_SECONDS, rounds.seconds_left)
+            while affordable and len(checks) < settings.round_claims and (not checks or time.monotonic() < pause_at):
+                at = affordable.popleft()
+                checks[at] = ClaimCheck(at, context, request.claims[at] if request.claims else None)
             rounds.settle(checks.values())
             for at, check in checks.items():
-                finding, citations = decide(check, request.answer_text)
-                claims[at] = reporter.claim(at, check.statement, finding, citations)
-                discarded += finding.discarded_quotes
-        for at in undecided:
-            if claims[at].provenance.rule_id == Rule.WAITING.id:
-                claims[at] = reporter.claim(at, statements[at], PENDING["budget"])
+                progress.record(at, *decide(check, request.answer_text))
+        for at in progress.undecided():
+            progress.record(at, PENDING["budget"])
         return result().model_copy(update={"options": AppliedOptions(**dict(options))})
 
     def _judges(self, request: VerifyRequest, remote: RemoteJudge | None) -> list[Judge]:
         name, threshold = request.options.judge, self.settings.judge_threshold
-        judges: list[Judge] = (
-            [LocalJudge(self._english, self._multilingual, threshold)] if name in _USES_LOCAL_MODEL else []
-        )
+        judges: list[Judge] = []
+        if name in _USES_LOCAL_MODEL:
+            judges.append(self._judge or LocalJudge(self._readers, request.options, threshold))
         if name in _USES_GATEWAY:
             if remote is None:
                 raise ValueError(f"judge {name!r} needs `remote`")
@@ -150,7 +129,7 @@ class Verifier:
     def _word_vectors(self) -> WordVectors | None:
         # A missing model is reported by the claims that need it, which stay pending.
         with suppress(ModelError):
-            self._vectors = self._vectors or WordVectors(self._english_settings)
+            self._vectors = self._vectors or WordVectors(self._readers.english_settings)
         return self._vectors
 
 

@@ -1,146 +1,104 @@
-"""Turns labelled answers into labelled premise–hypothesis pairs, with the verifier's own splitting and selection.
+"""Draws a shuffled mixture of labelled premise–hypothesis pairs, worded by the verifier's own code.
 
-python -m training.pairs DATA_FOLDER pairs.jsonl [--wide]
+python -m training.pairs DATA_FOLDER pairs.jsonl --count 20000 [--wide-share 0.4] [--seed 7]
 """
 
+import argparse
 import json
 import random
-import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from difflib import SequenceMatcher
-from functools import cache
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from training.edits import edits_of, mended
-from training.rows import CONTRADICTED, NEUTRAL, QUALIFIER, SUPPORTED, Row, read_cases, read_public
-from upheld.core.claims.statement import Statement
-from upheld.core.deciding.reading import read_request
-from upheld.core.sources.index import SourceIndex
-from upheld.core.analysis.evidence import Search
-from upheld.core.judges.pair import model_pair
-from upheld.core.model.settings import ModelSettings
-from upheld.core.model.vectors import WordVectors
-from upheld.core.analysis.grounding import Case
-from upheld.core.analysis.analysis import Screening
+from training.labelling import Labelled, analyse, by_sources, label_statements, read_group
+from training.rows import FAITHFUL, NO_CLAIM, QUALIFIER, SUPPORTED, Row, read_set
+from training.sets import SETS
+from upheld.core.judges.reader_input import reader_input
+from upheld.core.rules.order import veto
 from upheld.core.text.words import read_words
 
-# Its 17 statements recur in every contract, so a model would learn them by heart.
-LEFT_OUT = ("contractnli",)
-EDITED = ("ragtruth_summary", "ragtruth_qa", "expertqa", "wice")
-SEED = 7
-# For a bare "No", the model reads what "Yes" would claim.
-_AS_AFFIRMED = {SUPPORTED: CONTRADICTED, CONTRADICTED: SUPPORTED, NEUTRAL: NEUTRAL}
+Pair = dict[str, Any]
+
+# Readers see a vetoed claim only when the figure rules are switched off.
+_VETOED_KEPT = 0.2
+_PLAINLY_A_CLAIM = 0.5
+_PAIRS_A_BUNDLE = 4
 
 
-def read_rows(folder: Path) -> list[Row]:
-    public = (read_public(path) for path in sorted(folder.glob("*.jsonl")) if path.stem not in LEFT_OUT)
-    return [*chain.from_iterable(public), *read_cases()]
-
-
-@cache
-def _vectors() -> WordVectors:
-    return WordVectors(ModelSettings())
-
-
-def cases_by_row(rows: Iterable[Row]) -> Iterator[list[tuple[Row, list[Case]]]]:
-    """The rows of each source document together, which share an index."""
-    groups: dict[tuple[str, ...], list[Row]] = defaultdict(list)
-    for row in rows:
-        groups[(row.group, *(source.text for source in row.request.sources))].append(row)
-    for group in groups.values():
-        index = SourceIndex(group[0].request.sources, _vectors())
-        yield [(row, _cases(row, index)) for row in group]
-
-
-def _cases(row: Row, index: SourceIndex) -> list[Case]:
-    statements, setting = read_request(row.request, index)
-    scope = index.within(range(len(index.sources)))
-    cases = (Case(one, Search(one, index, setting.question.terms).select(scope), setting) for one in statements)
-    return [case for case in cases if case.evidence.picks]
-
-
-def label_cases(group: list[tuple[Row, list[Case]]]) -> Iterator[tuple[Row, Case, str, list[str] | None]]:
-    """Each claim whose own label can be told, with its faulty phrases where those are known."""
-    good = {case.statement.text for row, cases in group if row.label == SUPPORTED for case in cases}
-    for row, cases in group:
-        unseen = [case for case in cases if case.statement.text not in good]
-        for case in cases:
-            place = case.statement.range
-            faults = [(max(start, place.start), min(end, place.end), kind) for start, end, kind in row.faults]
-            faults = [fault for fault in faults if fault[1] - fault[0] > 1]
-            if faults:
-                yield row, case, faults[0][2], [row.request.answer_text[start:end] for start, end, _ in faults]
-            elif row.label == SUPPORTED or (row.faults and len(cases) > 1):
-                yield row, case, SUPPORTED, []
-            elif len(cases) == 1 or unseen == [case]:
-                # In an edited copy of a good answer, the one sentence that differs is the bad one.
-                yield row, case, row.label, _edited_words(case.statement, good)
-
-
-def _edited_words(statement: Statement, good: set[str]) -> list[str] | None:
-    words = statement.text.split()
-    matchers = [SequenceMatcher(None, original.split(), words, autojunk=False) for original in sorted(good)]
-    closest = max(matchers, key=SequenceMatcher.quick_ratio, default=None)
-    if closest is None or closest.ratio() < 0.75:
+def make_pair(labelled: Labelled, wide_share: float, chance: random.Random) -> Pair | None:
+    analysis, labels = analyse(labelled.request, labelled.position), labelled.labels
+    if veto(analysis) and chance.random() > _VETOED_KEPT:
         return None
-    edits = [" ".join(words[start:end]) for tag, _, _, start, end in closest.get_opcodes() if tag != "equal"]
-    return [edit for edit in edits if edit] or None
+    coverage = analysis.grounding.evidence.coverage
+    is_sentence = labelled.statement.form != "heading" and not labelled.statement.text.endswith(":")
+    is_plainly_a_claim = labels == FAITHFUL and is_sentence and coverage >= _PLAINLY_A_CLAIM
+    if is_plainly_a_claim or (labelled.is_good and not analysis.may_assert_nothing):
+        labels = SUPPORTED
+    # More evidence matters most to claims that are not covered word for word.
+    is_wide = labels != NO_CLAIM and chance.random() < wide_share * 2 * (1.1 - coverage)
+    premise, hypothesis = reader_input(analysis.widened() if is_wide else analysis)
+    faults = None if labels == QUALIFIER else _fault_ranges(hypothesis, labelled)
+    return {"premise": premise, "hypothesis": hypothesis, "labels": labels, "faults": faults, "row": labelled.row.id}
 
 
-def _fault_ranges(hypothesis: str, statement: Statement, phrases: list[str]) -> list[tuple[int, int]] | None:
-    offset = len(hypothesis) - len(statement.text)
+def _fault_ranges(hypothesis: str, labelled: Labelled) -> list[tuple[int, int]] | None:
+    if labelled.phrases is None:
+        return None
+    words, offset = labelled.statement.words, len(hypothesis) - len(labelled.statement.text)
     ranges = []
-    for phrase in phrases:
-        matcher = SequenceMatcher(
-            None, [word.lower for word in statement.words], [word.lower for word in read_words(phrase)], autojunk=False
-        )
-        first, _, size = matcher.find_longest_match()
+    for phrase in labelled.phrases:
+        wanted = [word.lower for word in read_words(phrase)]
+        first, _, size = SequenceMatcher(None, [word.lower for word in words], wanted, False).find_longest_match()
         if not size:
             return None
-        ranges.append((offset + statement.words[first].start, offset + statement.words[first + size - 1].end))
+        ranges.append((offset + words[first].start, offset + words[first + size - 1].end))
     return ranges
 
 
-def _pair(row: Row, dataset: str, case: Case, label: str, phrases: list[str] | None) -> dict[str, Any] | None:
-    premise, hypothesis = model_pair(Screening(case))
-    if case.statement.denied:
-        if label not in _AS_AFFIRMED:
-            return None
-        label, phrases = _AS_AFFIRMED[label], None
-    faults = None if phrases is None or label == QUALIFIER else _fault_ranges(hypothesis, case.statement, phrases)
-    pair = {"premise": premise, "hypothesis": hypothesis, "label": label, "faults": faults}
-    return pair | {"dataset": dataset, "calibrates": row.calibrates}
+def bundles_of(rows: list[Row], name: str, wide_share: float, chance: random.Random) -> Iterator[list[Pair]]:
+    """A claim and its faulty twins go into one step, where all that they share cancels out."""
+    groups = by_sources(rows)
+    chance.shuffle(groups)
+    for group in groups:
+        families: dict[tuple[str, int], list[Labelled]] = defaultdict(list)
+        seen = set()
+        for one in label_statements(read_group(group)):
+            wording = (one.request.question.text, one.statement.reading, one.is_good)
+            if wording not in seen and (not one.is_good or chance.random() < SETS[name].faithful_kept):
+                families[one.row.twin_of or one.row.id, one.position].append(one)
+            seen.add(wording)
+        for family in families.values():
+            if chance.random() < SETS[name].claims_kept:
+                pairs = (make_pair(one, wide_share, chance) for one in family[:_PAIRS_A_BUNDLE])
+                yield list(filter(None, pairs))
 
 
-def _wide_share(case: Case) -> float:
-    """Second readings go to claims in doubt, which are seldom covered word for word."""
-    return 0.45 if case.evidence.coverage < 0.85 else 0.15
+def draw(folder: Path, count: int, wide_share: float, seed: int) -> list[Pair]:
+    chance, bundles = random.Random(seed), []
+    for name, mixed in SETS.items():
+        wanted = count * mixed.share / sum(one.share for one in SETS.values())
+        rows = [row for row in read_set(name, folder) if not row.calibrates]
+        for bundle in bundles_of(rows, name, wide_share, chance):
+            bundles.append([pair | {"dataset": name} for pair in bundle])
+            if (wanted := wanted - len(bundle)) <= 0:
+                break
+    chance.shuffle(bundles)
+    return [pair for bundle in bundles for pair in bundle]
 
 
-def _widened(case: Case) -> Case:
-    return replace(case, evidence=case.evidence.widened())
-
-
-def build_pairs(rows: Iterable[Row], *, widen: bool) -> list[dict[str, Any]]:
-    chance = random.Random(SEED)
-    pairs = []
-    for group in cases_by_row(rows):
-        for row, case, label, phrases in label_cases(group):
-            is_wide = widen and not row.dataset.startswith("cases") and chance.random() < _wide_share(case)
-            pairs.append(_pair(row, row.dataset, _widened(case) if is_wide else case, label, phrases))
-            if widen and label == NEUTRAL and phrases and row.dataset in EDITED and (whole := mended(case, phrases)):
-                pairs.append(_pair(row, row.dataset, _widened(whole) if is_wide else whole, SUPPORTED, []))
-            if label == SUPPORTED and row.dataset in EDITED:
-                pairs += [_pair(row, "edits", *edit) for edit in edits_of(case, chance)]
-    return list({(pair["premise"], pair["hypothesis"]): pair for pair in pairs if pair}.values())
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--count", type=int, required=True)
+    parser.add_argument("--wide-share", type=float, default=0.0, help="of pairs with the large reader's evidence")
+    parser.add_argument("--seed", type=int, default=7)
+    arguments = parser.parse_args()
+    pairs = draw(arguments.folder, arguments.count, arguments.wide_share, arguments.seed)
+    arguments.out.write_text("".join(json.dumps(pair) + "\n" for pair in pairs), "utf-8")
 
 
 if __name__ == "__main__":
-    with Path(sys.argv[2]).open("w", encoding="utf-8") as out:
-        out.writelines(
-            json.dumps(pair) + "\n" for pair in build_pairs(read_rows(Path(sys.argv[1])), widen="--wide" in sys.argv)
-        )
+    main()

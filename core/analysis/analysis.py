@@ -1,85 +1,84 @@
-"""Runs the rules on a case, in order, and keeps what they learnt for the judge."""
+"""Everything that code can find out about a claim. Rules and judges read this, and nothing else."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from upheld.core.analysis import links, wording
+from upheld.core.analysis.actions import Action, read_action
+from upheld.core.analysis.code import Code, read_code
+from upheld.core.analysis.conflicts import Conflict, find_conflict
 from upheld.core.analysis.figures.tracing import Trace, trace_figures
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.analysis.qualifiers.attached import Attached
 from upheld.core.analysis.qualifiers.keeping import qualifiers_of
-from upheld.core.claims.split import LONGEST_CLAIM_CHARS
-from upheld.core.rules import conflicts, fields, figures, opinions, schedules, wording
-from upheld.core.rules.catalogue import Rule
-from upheld.core.rules.finding import Finding
-from upheld.core.rules.qualifiers import dropped_qualifier
-from upheld.core.schema.result import Check
-
-TOO_LONG = Finding(Rule.TOO_LONG, "The claim is too long to check whole, and has no place to split it.")
 
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
+    """Each fact is worked out when it is first read."""
+
     grounding: Grounding
+
+    @property
+    def has_evidence(self) -> bool:
+        return bool(self.grounding.evidence.picks)
 
     @cached_property
     def traces(self) -> list[Trace]:
-        return trace_figures(self.grounding) if self.grounding.request.options.check_numbers else []
+        return (
+            trace_figures(self.grounding) if self.has_evidence and self.grounding.request.options.check_numbers else []
+        )
 
     @cached_property
     def qualifiers(self) -> list[Attached]:
-        return qualifiers_of(self.grounding)
+        return qualifiers_of(self.grounding) if self.has_evidence and not self.grounding.statement.is_code else []
 
-    def widened(self) -> "Analysis | None":
+    @cached_property
+    def dropped_qualifiers(self) -> list[Attached]:
+        return [qualifier for qualifier in self.qualifiers if not qualifier.kept_by]
+
+    @cached_property
+    def code(self) -> Code | None:
+        return read_code(self.grounding)
+
+    @cached_property
+    def action(self) -> Action | None:
+        return read_action(self.grounding)
+
+    @cached_property
+    def links(self) -> list[str]:
+        return links.links_of(self.grounding)
+
+    @cached_property
+    def unknown_links(self) -> list[str]:
+        return [link for link in self.links if not links.is_given(self.grounding, link)]
+
+    @cached_property
+    def is_copy(self) -> bool:
+        """It has the words of its best passage, in their order."""
+        return self.has_evidence and wording.is_copy(self.grounding)
+
+    @cached_property
+    def difference(self) -> wording.Difference | None:
+        """The one word in which it opposes a passage that it otherwise copies."""
+        return wording.near_copy_difference(self.grounding) if self.has_evidence else None
+
+    @cached_property
+    def conflict(self) -> Conflict | None:
+        return find_conflict(self.grounding, self.traces) if self.has_evidence else None
+
+    @cached_property
+    def may_assert_nothing(self) -> bool:
+        """False where the text holds something checkable, so that no judge can wave it through as small talk."""
+        statement, request = self.grounding.statement, self.grounding.request
+        unexplained = [trace for trace in self.traces if not (trace.given or trace.claimed.weak)]
+        figures = unexplained if self.traces else [figure for figure in statement.figures if not figure.weak]
+        cites_unknown = any(marker.source is None for marker in statement.markers)
+        is_checkable = figures or self.links or (self.code and self.code.unknown) or cites_unknown
+        return not (is_checkable or request.has_quoted_claims or statement.form in ("code", "reply", "row"))
+
+    def widened(self) -> "Analysis":
         """The same claim with more evidence, if there is more."""
-        evidence = self.grounding.evidence.widened()
-        return (
-            None
-            if evidence.passages == self.grounding.evidence.passages
-            else Analysis(replace(self.grounding, evidence=evidence))
-        )
-
-    def finding(self) -> Finding | None:
-        """What code alone concludes; None leaves the claim to a judge."""
-        grounding = self.grounding
-        if grounding.statement.is_code:
-            return wording.code_block(grounding)
-        if len(grounding.statement.text) > LONGEST_CLAIM_CHARS:
-            return TOO_LONG
-        if not grounding.evidence.picks:
-            return Finding(Rule.NO_EVIDENCE, "The sources hold no text to check the claim against.")
-        copied = wording.verbatim(grounding)
-        found = (
-            wording.unknown_link(grounding)
-            or (None if copied else self._fault())
-            or dropped_qualifier(grounding, self.qualifiers)
-            or conflicts.conflicting_sources(grounding, self.traces)
-            or copied
-            or opinions.speculation(grounding)
-        )
-        return found and self.completed(found)
-
-    def _fault(self) -> Finding | None:
-        grounding = self.grounding
-        if grounding.statement.denied:
-            return wording.denial_confirmed(grounding)
-        return (
-            (schedules.schedule_disagrees(grounding) if grounding.request.options.check_numbers else None)
-            or figures.numeric_gate(grounding, self.traces)
-            or fields.field_disagrees(grounding)
-            or wording.near_copy_conflict(grounding)
-        )
-
-    def completed(self, finding: Finding) -> Finding:
-        """Adds the checks that passed along the way."""
-        checks = list(finding.checks)
-        if not any(check.kind == "numbers" for check in checks):
-            checks += figures.passed_checks(self.traces)
-        kept = tuple(qualifier.as_result() for qualifier in self.qualifiers if qualifier.kept_by)
-        if finding.supports and kept:
-            checks.append(Check(kind="qualifiers", result="pass", detail="The evidence's qualifiers are kept."))
-        detail = "The share of the claim's words found in the evidence."
-        score = round(self.grounding.evidence.coverage, 2)
-        checks.append(
-            Check(kind="similarity", result="info", detail=detail, score=score, score_kind="similarity_diagnostic")
-        )
-        return replace(finding, checks=tuple(checks), qualifiers=finding.qualifiers + kept)
+        evidence = self.grounding.evidence
+        wider = evidence.widened() if self.has_evidence else evidence
+        return self if wider.passages == evidence.passages else Analysis(replace(self.grounding, evidence=wider))

@@ -1,6 +1,6 @@
 """Picks the few passages that together cover a claim."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import islice
@@ -12,9 +12,11 @@ from upheld.core.claims.statement import Statement
 from upheld.core.language import LEXICON
 from upheld.core.sources.index import Scope, SourceIndex, pairs_of
 from upheld.core.sources.passage import Passage, reading_order
+from upheld.core.text.words import read_terms
 
-_PREMISE_TOKENS = 105
-_WIDE_PREMISE_TOKENS = 190
+_LEAST_TOKENS, _TOKENS_A_TERM, _MOST_TOKENS = 70, 4, 135
+_HEADING_TOKENS = 45
+_WIDENING_TOKENS = 70
 _MOST_PICKS = 9
 _MOST_CANDIDATES = 48
 _RANKED = 12
@@ -23,10 +25,12 @@ _MOST_QUESTION_TERMS = 40
 _READ_WHOLE = 6
 _PAIR_WEIGHT = 0.4
 _CONTEXT_WEIGHT = 0.5
+_BACKGROUND_WEIGHT = 0.3
 _QUESTION_WEIGHT = 0.15
+_NEIGHBOUR_WEIGHT = 0.12
 # A passage is worth reading for what it adds, and a little for being on the same subject.
 _RELEVANCE_SHARE = 0.2
-_NEIGHBOUR_BONUS = 1.25
+_NEIGHBOUR_BONUS = 1.4
 _LEAST_GAIN = 0.07
 _OPENS_RESTRICTION = LEXICON.pattern("opens_restriction")
 _RESTRICTS = LEXICON.pattern("restricts")
@@ -95,11 +99,50 @@ def _least_gain(coverage: float, picked: int, passages: int) -> float:
     return _LEAST_GAIN if coverage >= 0.7 else _LEAST_GAIN / 2 if coverage >= 0.45 else unmatched
 
 
+def _least_wide_gain(coverage: float, picked: int) -> float:
+    return _LEAST_GAIN / 2 if coverage >= 0.9 else 0
+
+
+def _premise_tokens(statement: Statement) -> int:
+    """A longer claim draws on more of the sources."""
+    if statement.form == "heading":
+        return _HEADING_TOKENS
+    return min(_LEAST_TOKENS + _TOKENS_A_TERM * len(statement.all_terms), _MOST_TOKENS)
+
+
+def _repeats(passage: Passage, pick: Passage) -> bool:
+    """Chunks overlap, and one may be cut in the middle of a sentence that another has whole."""
+    if passage.source == pick.source or passage.cells:
+        return passage.text == pick.text and passage.above == pick.above
+    return passage.text in pick.text and (
+        not passage.above or not pick.above or passage.above[-1].text == pick.above[-1].text
+    )
+
+
+def _hints(statements: Sequence[Statement], position: int, question_terms: dict[str, str]) -> dict[str, float]:
+    """Terms that the claim does not assert but that point to its evidence, each with its share of a full weight."""
+    statement = statements[position]
+    # A "Yes" rests on what follows it; other claims tend to go on from the one before.
+    is_opening = statement.form == "reply" or position == 0
+    neighbour = statements[position + 1 : position + 2] if is_opening else statements[position - 1 : position]
+    beside = _BACKGROUND_WEIGHT if statement.form == "reply" else _NEIGHBOUR_WEIGHT
+    return (
+        dict.fromkeys(islice(reversed(question_terms), _MOST_QUESTION_TERMS), _QUESTION_WEIGHT)
+        | {term: beside for one in neighbour for term in islice(one.terms, _MOST_QUESTION_TERMS)}
+        | dict.fromkeys(read_terms(statement.background), _BACKGROUND_WEIGHT)
+        | dict.fromkeys(statement.all_terms, _CONTEXT_WEIGHT)
+    )
+
+
 class Search:
     """One claim scored against every passage, once; evidence can then be drawn from any set of sources."""
 
-    def __init__(self, statement: Statement, index: SourceIndex, question_terms: dict[str, str]) -> None:
+    def __init__(
+        self, statements: Sequence[Statement], position: int, index: SourceIndex, question_terms: dict[str, str]
+    ) -> None:
         self._index = index
+        statement = statements[position]
+        self._tokens = _premise_tokens(statement)
         # Only a code block or a claim that is too long to check has more, and each term costs a row per passage.
         terms = dict(islice(statement.terms.items(), _MOST_TERMS))
         index.look_up(terms.values())
@@ -110,10 +153,7 @@ class Search:
             if not figure.weak
         ]
         self._claim_rows = len(rows)
-        extras = dict.fromkeys(
-            islice(reversed(question_terms), _MOST_QUESTION_TERMS), _QUESTION_WEIGHT
-        ) | dict.fromkeys(statement.all_terms, _CONTEXT_WEIGHT)
-        extras |= dict.fromkeys(pairs_of(terms), _PAIR_WEIGHT)
+        extras = _hints(statements, position, question_terms) | dict.fromkeys(pairs_of(terms), _PAIR_WEIGHT)
         rows += [
             (index.strengths(term), share * index.weight(term))
             for term, share in extras.items()
@@ -126,10 +166,10 @@ class Search:
         self._relevance = self._matches.sum(axis=0)
 
     def select(self, scope: Scope) -> Evidence:
-        return self._cover(scope, _PREMISE_TOKENS, partial(_least_gain, passages=len(scope)))
+        return self._cover(scope, self._tokens, partial(_least_gain, passages=len(scope)))
 
     def _widened(self, scope: Scope) -> Evidence:
-        evidence = self._cover(scope, _WIDE_PREMISE_TOKENS, lambda coverage, picked: 0)
+        evidence = self._cover(scope, self._tokens + _WIDENING_TOKENS, _least_wide_gain)
         # What a sentence means often rests on the one before or after it, which need share no word with the claim.
         best = evidence.picks[0]
         beside = (one for one in (best.previous, best.following) if one and not one.cells and one.position in scope)
@@ -154,7 +194,7 @@ class Search:
             passage, appeal[best] = candidates[best], 0
             if picks and gains[best] < least_gain(float(covered[: self._claim_rows].sum()), len(picks)):
                 break
-            if any(passage.text == pick.text and passage.above == pick.above for pick in picks):
+            if any(_repeats(passage, pick) for pick in picks):
                 continue
             added = set(with_companions(passage, not picks)) - read
             cost = sum(companion.tokens for companion in added)

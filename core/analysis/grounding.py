@@ -1,6 +1,7 @@
 """A claim together with the evidence selected for it: what every rule and judge reads."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,11 +17,22 @@ from upheld.core.sources.passage import Passage
 class RequestContext:
     """What all claims of one answer share."""
 
+    answer: str
+    statements: Sequence[Statement]
     index: SourceIndex
     question: Question
     options: Options
-    statements_holding: Mapping[str, list[Statement]]
-    """For each term, the answer's statements that use it."""
+    earlier_replies: Sequence[str] = ()
+    has_quoted_claims: bool = False
+
+    @cached_property
+    def statements_holding(self) -> Mapping[str, list[Statement]]:
+        """For each term, the answer's statements that use it."""
+        holding = defaultdict(list)
+        for statement in self.statements:
+            for term in statement.terms:
+                holding[term].append(statement)
+        return dict(holding)
 
 
 @dataclass(frozen=True, eq=False)

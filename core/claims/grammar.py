@@ -25,7 +25,15 @@ _FURTHER_QUESTION = regex.compile(
     rf"(?i)(?:,? (?:and|or)|,) (?:if so,? )?(?:{LEXICON.source('question_words')}|(?:do|does|can|will|should|is|are)"
     rf" {LEXICON.source('pronouns')})\b(?<!^(?:if|when|as|since|I|we|my|our)\b.*)"
 )
-_AS_ADDRESSED = {"i am": "you are", "i'm": "you are", "i've": "you have", "i": "you", "me": "you", "my": "your", "our": "your"}
+_AS_ADDRESSED = {
+    "i am": "you are",
+    "i'm": "you are",
+    "i've": "you have",
+    "i": "you",
+    "me": "you",
+    "my": "your",
+    "our": "your",
+}
 _ASKER = regex.compile(r"(?i)\b(?:I am|I['’]m|I['’]ve|I|me|my|our)\b(?!['’])")
 _REFERRING = LEXICON.words("referring")
 _CONTINUING = LEXICON.words("continuing")

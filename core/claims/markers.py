@@ -82,7 +82,9 @@ class MarkerReader:
         elif match["round"] and named and named["noun"].lower().startswith(("article", "id", "ref")):
             is_marker = False
         else:
-            is_marker = all(self._is_known(name) or _ID_SHAPED.fullmatch(name) or self._names_a_file(name) for name in names)
+            is_marker = all(
+                self._is_known(name) or _ID_SHAPED.fullmatch(name) or self._names_a_file(name) for name in names
+            )
         return list(map(self._resolve, names)) if is_marker else []
 
     def _is_known(self, name: str) -> bool:

@@ -8,9 +8,13 @@ from upheld.core.claims.question import Question
 from upheld.core.language import LEXICON
 
 _END = r"(?:[.!]*$|[,;:!.] | ?[-–—] | ?—)"
-_OPENING = regex.compile(rf"(?i){LEXICON.source('reply_labels')}?(?:(?P<yes>{LEXICON.source('yes')})|{LEXICON.source('no')}){_END}")
+_OPENING = regex.compile(
+    rf"(?i){LEXICON.source('reply_labels')}?(?:(?P<yes>{LEXICON.source('yes')})|{LEXICON.source('no')}){_END}"
+)
 _NOD = regex.compile(rf"(?i)(?P<yes>{LEXICON.source('nods')}){_END}")
-_ECHO = regex.compile(rf"(?i){LEXICON.source('pronouns')} (?:{LEXICON.source('auxiliaries')}|won)(?: not|n?['’]t)?[.!]*")
+_ECHO = regex.compile(
+    rf"(?i){LEXICON.source('pronouns')} (?:{LEXICON.source('auxiliaries')}|won)(?: not|n?['’]t)?[.!]*"
+)
 _LONGEST_NOD_CHARS = 40
 
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from upheld.core.analysis.analysis import Analysis
+from upheld.core.analysis.conflicts import possible_dissenter
 from upheld.core.analysis.evidence import Search
 from upheld.core.analysis.grounding import Grounding, RequestContext
-from upheld.core.claims.statement import Statement
 from upheld.core.rules.catalogue import Rule
-from upheld.core.rules.conflicts import possible_dissenter
 from upheld.core.rules.finding import Finding, SourceSpan
+from upheld.core.rules.order import veto
 from upheld.core.schema.request import QuotedClaim
 from upheld.core.schema.result import Check
 from upheld.core.sources.index import Scope
@@ -32,24 +32,23 @@ class ScopedCheck:
 
 
 class ClaimCheck:
-    def __init__(self, statement: Statement, request: RequestContext, quoted: QuotedClaim | None = None) -> None:
-        self.statement = statement
+    def __init__(self, position: int, request: RequestContext, quoted: QuotedClaim | None = None) -> None:
+        self.statement = statement = request.statements[position]
         self.request = request
         self.quote: SourceSpan | None = None
         self.superseded: ScopedCheck | None = None
         self.dissenting: ScopedCheck | None = None
         self.cited: dict[int, ScopedCheck] = {}
-        self._search = Search(statement, request.index, request.question.terms)
+        self._search = Search(request.statements, position, request.index, request.question.terms)
         index = request.index
-        current = index.within(set(range(len(index.sources))) - index.superseded)
-        self.current = self._check_within(current)
+        self.current = self._check_within(index.current)
         found, grounding = self.current.finding, self.current.analysis.grounding
-        if (found is None or found.supports) and not statement.is_code and (other := possible_dissenter(grounding)):
+        if found is None and grounding.evidence.picks and (other := possible_dissenter(grounding)):
             self.dissenting = self._check_within(index.overlapping(other.source, other.range))
         if quoted:
             self._narrow_to_quote(quoted)
-        elif index.superseded:
-            self.superseded = self._check_within(index.within(index.superseded))
+        elif len(index.outdated):
+            self.superseded = self._check_within(index.outdated)
         for source in dict.fromkeys(marker.source for marker in statement.markers if marker.source is not None):
             # Where the evidence comes from this source alone, its verdict is the claim's.
             is_sole = {pick.source for pick in self.current.analysis.grounding.evidence.picks} == {source}
@@ -61,7 +60,7 @@ class ClaimCheck:
 
     def _check_within(self, scope: Scope) -> ScopedCheck:
         analysis = Analysis(Grounding(self.statement, self._search.select(scope), self.request))
-        return ScopedCheck(analysis, analysis.finding())
+        return ScopedCheck(analysis, veto(analysis))
 
     def _narrow_to_quote(self, claim: QuotedClaim) -> None:
         """The claim must be carried by the passages that its quote touches, not merely by some source."""
@@ -81,7 +80,7 @@ class ClaimCheck:
             return
         self.quote = SourceSpan(source, Range(located.start, located.end), "supports", located.match_type)
         scoped = self._check_within(index.overlapping(source, self.quote.range))
-        if source in index.superseded:
+        if index.is_outdated(source, self.quote.range):
             self.superseded = scoped
         elif not (self.current.finding and self.current.finding.rule in _WHATEVER_THE_QUOTE):
             self.current = scoped

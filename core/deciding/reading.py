@@ -1,32 +1,28 @@
 """Reads a request: its statements, and what they share."""
 
-from collections import defaultdict
-
 from upheld.core.analysis.grounding import RequestContext
-from upheld.core.claims.framing import Vocabulary
 from upheld.core.claims.question import Question
 from upheld.core.claims.split import Splitter
-from upheld.core.claims.statement import Statement
+from upheld.core.claims.wrappers import without, wrappers_of
 from upheld.core.schema.request import VerifyRequest
 from upheld.core.sources.index import SourceIndex
 from upheld.core.text.ranges import Range
-from upheld.core.text.words import read_terms
 
 
-def read_request(request: VerifyRequest, index: SourceIndex) -> tuple[list[Statement], RequestContext]:
-    question = Question(request.question)
-    names = read_terms(" ".join(f"{source.id} {source.url or ''} {source.version or ''}" for source in request.sources))
-    vocabulary = Vocabulary(question.terms.__contains__, lambda term: term in index or term in names)
-    splitter = Splitter(request.answer_text, question, [source.id for source in request.sources], vocabulary)
+def read_request(request: VerifyRequest, index: SourceIndex) -> RequestContext:
+    answer, earlier = request.answer_text, request.earlier_replies
+    question = Question(request.question, earlier[-1] if earlier else "")
+    splitter = Splitter(without(answer, set_aside(request)), question, request.sources)
     if request.claims is None:
         statements = splitter.statements()
     else:
         statements, start = [], 0
         for claim in request.claims:
-            statements.append(splitter.quoted(Range(start, start + len(claim.text))))
+            statements.append(splitter.whole(Range(start, start + len(claim.text))))
             start += len(claim.text) + 1
-    holding = defaultdict(list)
-    for statement in statements:
-        for term in statement.terms:
-            holding[term].append(statement)
-    return statements, RequestContext(index, question, request.options, holding)
+    return RequestContext(answer, statements, index, question, request.options, earlier, request.claims is not None)
+
+
+def set_aside(request: VerifyRequest) -> list[Range]:
+    """The parts of the answer that are not read."""
+    return wrappers_of(request.answer or "")

@@ -7,22 +7,16 @@ import regex
 
 from upheld.core.claims.statement import Statement
 from upheld.core.deciding.confidence import measured_confidence
+from upheld.core.deciding.reading import set_aside
 from upheld.core.deciding.verdict import CITATION_MISMATCH
 from upheld.core.hashing import content_hash
 from upheld.core.rules.finding import Finding, SourceSpan
 from upheld.core.schema.request import VerifyRequest
 from upheld.core.schema.result import Check, Citation, Claim, NonClaim, Provenance, Span
-from upheld.core.text.ranges import Range
+from upheld.core.text.ranges import Range, gaps
 
 CITATION_MISSING = "citation_missing"
 _LINE_WITH_WORDS = regex.compile(r"[^\r\n]+")
-
-
-def _doubt(finding: Finding) -> float | None:
-    score = next((check.score for check in finding.checks if check.kind == "judge"), None)
-    if score is None or finding.resolved_by != "model":
-        return None
-    return round(min((1 - score) * 2.5, 0.499), 3) if finding.supports else max(score, 0.5)
 
 
 class Reporter:
@@ -47,7 +41,7 @@ class Reporter:
             passed=finding.supports and reason is None,
             explanation=explanation,
             resolved_by=None if finding.rule.verdict == "pending" else finding.resolved_by,
-            doubt=_doubt(finding),
+            doubt=finding.doubt,
             calibrated_confidence=measured_confidence(finding),
             citations=list(citations),
             provenance=Provenance(
@@ -68,15 +62,18 @@ class Reporter:
             span.source_hash = self._hash(self._ids[span.source_id])
         return claim
 
-    def non_claims(self, statements: Sequence[Statement]) -> Iterator[NonClaim]:
-        """Everything between the claims, so that no word of the answer goes unreported."""
-        starts = [0, *(statement.range.end for statement in statements)]
-        ends = [*(statement.range.start for statement in statements), len(self._answer)]
-        for start, end in zip(starts, ends, strict=True):
-            for line in _LINE_WITH_WORDS.finditer(self._answer, start, end):
+    def non_claim(self, place: Range, *, checked: bool = True, doubt: float | None = None) -> NonClaim:
+        text = place.of(self._answer)
+        return NonClaim(text=text, answer_start=place.start, answer_end=place.end, checked=checked, doubt=doubt)
+
+    def between(self, statements: Sequence[Statement]) -> Iterator[NonClaim]:
+        """What was set aside, and mark-up with words in it, so that no word of the answer goes unreported."""
+        unread = set_aside(self._request)
+        yield from (self.non_claim(place, checked=False) for place in unread)
+        for gap in gaps(sorted([*unread, *(statement.range for statement in statements)]), len(self._answer)):
+            for line in _LINE_WITH_WORDS.finditer(self._answer, *gap):
                 if regex.search(r"\w", line[0]):
-                    place = Range(*line.span()).trimmed(self._answer)
-                    yield NonClaim(text=place.of(self._answer), answer_start=place.start, answer_end=place.end)
+                    yield self.non_claim(Range(*line.span()).trimmed(self._answer))
 
     def _citation_fault(self, citations: Sequence[Citation]) -> tuple[str, str] | None:
         for citation in citations:

@@ -7,11 +7,8 @@ from dataclasses import dataclass
 from upheld.core.deciding.claim_check import ClaimCheck, ScopedCheck
 from upheld.core.judges.base import PENDING, Judge
 from upheld.core.rules.catalogue import Rule
-from upheld.core.rules.finding import Finding, spans_of
+from upheld.core.rules.order import without_a_judge
 from upheld.core.settings import CoreSettings
-
-# What a later judge in a cascade is asked again.
-_ABSTENTIONS = (Rule.JUDGE_ABSTAINS, Rule.UNSUPPORTED_LANGUAGE)
 
 
 @dataclass(frozen=True)
@@ -26,19 +23,17 @@ class Rounds:
         return self.ends_at - time.monotonic()
 
     def settle(self, checks: Iterable[ClaimCheck]) -> None:
-        """Leaves every view with a finding."""
+        """Leaves every scope with a finding. A later judge gets only what the one before is unsure of."""
         scopes = [scoped for check in checks for scoped in check.scopes if scoped.finding is None]
         for scoped in scopes if not self.judges else ():
-            related = spans_of("related", scoped.analysis.grounding.evidence.needed)
-            finding = Finding(Rule.NEEDS_MODEL, "Rules alone cannot decide this claim.", related)
-            scoped.finding = scoped.analysis.completed(finding)
+            scoped.finding = without_a_judge(scoped.analysis)
         for judge in self.judges:
             for group in self._within_caps(judge, scopes):
                 late = self._ask(judge, group)
                 half = (len(late) + 1) // 2
                 for part in filter(None, (late[:half], late[half:])):
                     self._ask(judge, part)
-            scopes = [scoped for scoped in scopes if scoped.finding and scoped.finding.rule in _ABSTENTIONS]
+            scopes = [scoped for scoped in scopes if scoped.finding and scoped.finding.wants_second_opinion]
 
     def _ask(self, judge: Judge, scopes: list[ScopedCheck]) -> list[ScopedCheck]:
         """Returns the views that missed the deadline."""

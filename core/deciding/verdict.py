@@ -18,6 +18,8 @@ def decide(claim: ClaimCheck, answer: str) -> tuple[Finding, list[Citation]]:
         # A contradiction by the current sources stands whatever the other checks would have said.
         current = _found(claim.current)
         return (current if current.contradicts else pending), []
+    if _found(claim.current).rule is Rule.JUDGE_NO_CLAIM:
+        return _found(claim.current), []
     finding = _with_cited_support(claim, _over_time(claim))
     citations = [_citation(claim, finding, marker, answer) for marker in claim.statement.markers]
     markers = zip(claim.statement.markers, citations, strict=True)

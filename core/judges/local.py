@@ -1,49 +1,63 @@
-"""The local judge: a small entailment model reads each claim beside its evidence."""
+"""The local judge: a small reader reads each claim beside its evidence, and a large one those left in doubt."""
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
-from upheld.core.analysis.analysis import TOO_LONG, Analysis
+from upheld.core.analysis.analysis import Analysis
 from upheld.core.analysis.figures.tracing import passages_beyond
 from upheld.core.errors import ModelError
 from upheld.core.judges import reasons
 from upheld.core.judges.base import PENDING, score_check
-from upheld.core.judges.pair import model_pair
-from upheld.core.judges.score import ABSTENTION_BAND, Reading, as_score, is_in_doubt, margin, second_margin
+from upheld.core.judges.reader_input import reader_input
+from upheld.core.judges.score import Reading, features, logit, shipped_fit, sigmoid, unfitted_doubt
 from upheld.core.language.detect import ENGLISH
 from upheld.core.model.process import ModelProcess, ModelTimeout
+from upheld.core.model.readers import Readers
 from upheld.core.rules.catalogue import Rule
 from upheld.core.rules.finding import Finding, spans_of
+from upheld.core.rules.order import with_passed_checks
+from upheld.core.rules.text import NO_EVIDENCE, TOO_LONG
+from upheld.core.schema.request import Options
+from upheld.core.schema.result import DOUBT_LIMITS
 from upheld.core.sources.passage import Passage
 
 _UNSUPPORTED_LANGUAGE = Finding(
-    Rule.UNSUPPORTED_LANGUAGE, "The model reads English only; set UPHELD_MULTILINGUAL=true to check other languages."
+    Rule.UNSUPPORTED_LANGUAGE,
+    "The model reads English only; set UPHELD_MULTILINGUAL=true to check other languages.",
+    wants_second_opinion=True,
 )
-_SURE_OF_CONFLICT = 0.6
+# The score shown in `checks` reaches this exactly where a claim passes.
+_PASSING_SCORE = 0.8
+# Doubt this little over the limit is an abstention, not a rejection.
+_ABSTENTION = 0.05
 
 
-class Look(NamedTuple):
-    """One reading of a claim by the model."""
-
-    analysis: Analysis
+@dataclass(frozen=True)
+class _Assessment:
     reading: Reading
-    margin: float
+    """The last reader's."""
+    doubt: float
+    models: tuple[str, ...]
 
 
 class LocalJudge:
-    def __init__(self, english: ModelProcess, multilingual: ModelProcess | None, threshold: float) -> None:
-        self._english = english
-        self._multilingual = multilingual or (english if english.multilingual else None)
-        self._threshold = threshold
+    def __init__(self, readers: Readers, options: Options, threshold: float) -> None:
+        self._readers = readers
+        self._effort = options.effort
+        # An operator's higher threshold tightens every strictness alike.
+        self._limit = sigmoid(
+            logit(DOUBT_LIMITS[options.strictness]) + logit(_PASSING_SCORE) - logit(min(threshold, 1 - 1e-9))
+        )
+        self._strictness_limit = DOUBT_LIMITS[options.strictness]
 
     def size(self, analysis: Analysis) -> int:
-        return sum(map(len, model_pair(analysis)))
+        grounding = analysis.grounding
+        return len(grounding.statement.reading) + sum(len(passage.text) for passage in grounding.evidence.passages)
 
     def judge(self, analyses: Sequence[Analysis], seconds: float) -> list[Finding]:
         findings = dict.fromkeys(analyses, _UNSUPPORTED_LANGUAGE)
-        models = [self._english if _is_english(analysis) else self._multilingual for analysis in analyses]
+        models = [self._readers.small if _is_english(one) else self._readers.multilingual for one in analyses]
         for model in filter(None, dict.fromkeys(models)):
             own = [analysis for analysis, chosen in zip(analyses, models, strict=True) if chosen is model]
             findings.update(zip(own, self._ask(model, own, seconds), strict=True))
@@ -51,80 +65,79 @@ class LocalJudge:
 
     def _ask(self, model: ModelProcess, analyses: list[Analysis], seconds: float) -> list[Finding]:
         try:
-            looks = _looks(model, analyses, seconds)
+            assessments = self._assess(model, analyses, seconds)
         except ModelError as error:
             return [PENDING["deadline" if isinstance(error, ModelTimeout) else "judge_unavailable"]] * len(analyses)
-        name = model.name
-        return [
-            replace(self._interpret(look, model.adapted), resolved_by="model", models=(name,)) if look else TOO_LONG
-            for look in looks
+        return [self._finding(one) if one else TOO_LONG for one in assessments]
+
+    def _assess(self, model: ModelProcess, analyses: list[Analysis], seconds: float) -> list[_Assessment | None]:
+        fit, large = shipped_fit(), self._readers.large
+        is_fitted = model is self._readers.small and self._readers.adapters == fit.adapters
+        large = large if is_fitted and self._effort != "fast" else None
+        for process in filter(None, (model, large)):
+            process.start()
+        ends_at, name = time.monotonic() + seconds, model.name
+        assessments = [
+            one and _Assessment(one, fit.small.doubt(features(one)) if is_fitted else unfitted_doubt(one), (name,))
+            for one in read(model, analyses, seconds)
         ]
+        if large is None:
+            return assessments
+        least, most = (0, 1) if self._effort == "thorough" else fit.second_reading
+        doubtful = {at: one.reading for at, one in enumerate(assessments) if one and least <= one.doubt <= most}
+        again = read(large, [one.analysis.widened() for one in doubtful.values()], max(ends_at - time.monotonic(), 0))
+        for (at, first), second in zip(doubtful.items(), again, strict=True):
+            if second:
+                assessments[at] = _Assessment(second, fit.both.doubt(features(first, second)), (name, large.name))
+        return assessments
 
-    def _interpret(self, look: Look, fitted: bool) -> Finding:
-        analysis, reading, support = look
-        grounding, shares = analysis.grounding, reading.probabilities
-        if shares["contradiction"] >= _SURE_OF_CONFLICT:
-            support = min(support, -ABSTENTION_BAND)
-        elif grounding.evidence.coverage == 0:
+    def _finding(self, assessment: _Assessment) -> Finding:
+        reading, doubt = assessment.reading, assessment.doubt
+        analysis, grounding = reading.analysis, reading.analysis.grounding
+        if not reading.asserts_nothing and grounding.evidence.coverage == 0:
             # With no word or near synonym in common, nothing has been located, whatever the model makes of it.
-            support = min(support, -ABSTENTION_BAND / 2)
-        score = as_score(support)
-        if score >= self._threshold:
+            doubt = max(doubt, DOUBT_LIMITS["lenient"])
+        doubt = round(doubt, 4)
+        score = sigmoid(logit(_PASSING_SCORE) + logit(self._strictness_limit) - logit(min(max(doubt, 1e-4), 1 - 1e-4)))
+        fault = [] if doubt < self._limit else reasons.faulty_words(grounding, reading.token_logits)
+        if doubt < self._limit and reading.asserts_nothing:
+            finding = reasons.NO_CLAIM
+        elif not analysis.has_evidence:
+            finding = NO_EVIDENCE
+        elif doubt < self._limit:
             finding = reasons.support(spans_of("supports", _carriers(analysis)))
-            return analysis.completed(replace(finding, checks=(score_check(finding, score),)))
-        fault = reasons.faulty_words(grounding, reading.token_logits)
-        against = as_score(-support - ABSTENTION_BAND) if fitted else 1 - shares["entailment"]
-        leaning = max(("neutral", "contradiction", "qualifier_loss"), key=shares.__getitem__)
-        if against < self._threshold - 1e-9:
+        elif doubt < self._strictness_limit + _ABSTENTION:
             finding = reasons.abstention(grounding, spans_of("related", grounding.evidence.needed))
-        elif leaning == "contradiction":
-            finding = reasons.contradiction(grounding, fault, grounding.anchor)
-        elif leaning == "qualifier_loss":
-            finding = reasons.qualifier_loss(analysis)
         else:
-            finding = reasons.lack_of_support(grounding, fault)
-        shown = score if finding.rule.verdict == "unverifiable" else against
-        check = score_check(finding, shown, reasons.phrase(grounding, fault) if leaning != "qualifier_loss" else None)
-        return analysis.completed(replace(finding, checks=(*finding.checks, check)))
+            finding, score = reasons.rejection(analysis, reading.probabilities, fault), doubt
+        check = score_check(finding, score, None if finding.qualifiers else reasons.phrase(grounding, fault))
+        least, most = shipped_fit().gateway
+        finding = replace(
+            finding,
+            checks=(*finding.checks, check),
+            resolved_by="model",
+            models=assessment.models,
+            doubt=doubt,
+            wants_second_opinion=analysis.has_evidence
+            and (least <= doubt <= most or finding.rule is Rule.JUDGE_ABSTAINS),
+        )
+        return with_passed_checks(analysis, finding)
 
 
-def _looks(model: ModelProcess, analyses: list[Analysis], seconds: float) -> list[Look | None]:
-    """Reads every claim with little evidence, which settles most, and the doubtful ones again with more."""
-    model.start()
-    started = time.monotonic()
-    looks = _read(model, analyses, seconds)
-    doubtful = {
-        at: (look, wider)
-        for at, look in enumerate(looks)
-        if look and model.adapted and is_in_doubt(look.reading, look.margin) and (wider := look.analysis.widened())
-    }
-    again = _read(model, [wider for _, wider in doubtful.values()], max(seconds - (time.monotonic() - started), 0))
-    for (at, (first, _)), second in zip(doubtful.items(), again, strict=True):
-        if second:
-            combined = second_margin(first.analysis, first.margin, second.margin)
-            looks[at] = (second if combined >= 0 > first.margin else first)._replace(margin=combined)
-    return looks
-
-
-def _read(model: ModelProcess, analyses: list[Analysis], seconds: float) -> list[Look | None]:
-    pairs = [model_pair(analysis) for analysis in analyses]
+def read(model: ModelProcess, analyses: Sequence[Analysis], seconds: float) -> list[Reading | None]:
+    """None for a claim that, with its evidence, is over the model's window."""
+    pairs = [reader_input(analysis) for analysis in analyses]
     distinct = list(dict.fromkeys(pairs))
     outputs = dict(zip(distinct, model.score(distinct, seconds), strict=True))
-    looks: list[Look | None] = []
-    for analysis, pair in zip(analyses, pairs, strict=True):
-        if (output := outputs[pair]) is None:
-            looks.append(None)
-        else:
-            reading = Reading.of(analysis, pair[1], output)
-            looks.append(Look(analysis, reading, margin(analysis, reading, fitted=model.adapted)))
-    return looks
+    return [
+        Reading.of(analysis, pair.hypothesis, output) if (output := outputs[pair]) else None
+        for analysis, pair in zip(analyses, pairs, strict=True)
+    ]
 
 
 def _is_english(analysis: Analysis) -> bool:
     grounding = analysis.grounding
-    return grounding.statement.language == ENGLISH and all(
-        passage.language == ENGLISH for passage in grounding.evidence.needed
-    )
+    return all(part.language == ENGLISH for part in (grounding.statement, *grounding.evidence.needed[:1]))
 
 
 def _carriers(analysis: Analysis) -> list[Passage]:

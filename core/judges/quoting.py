@@ -5,13 +5,12 @@ from dataclasses import replace
 
 from upheld.core.analysis.analysis import Analysis
 from upheld.core.analysis.grounding import Grounding
-from upheld.core.analysis.qualifiers.keeping import qualifiers_of
 from upheld.core.judges import reasons, remote
 from upheld.core.judges.base import PENDING, score_check
 from upheld.core.rules.catalogue import Rule
 from upheld.core.rules.finding import Finding, SourceSpan
 from upheld.core.rules.opinions import unbacked_opinion
-from upheld.core.rules.qualifiers import dropped_qualifier
+from upheld.core.rules.order import with_passed_checks
 from upheld.core.sources.passage import Passage, reading_order
 from upheld.core.text.quotes import QuoteFinder
 from upheld.core.text.ranges import Range
@@ -43,7 +42,8 @@ class QuotingJudge:
         located = [span for quote in opinion.quotes if (span := _locate(grounding, quote))]
         finding = self._finding(grounding, opinion, located)
         overruled = finding.rule is Rule.QUALIFIER_DROPPED
-        return analysis.completed(
+        return with_passed_checks(
+            analysis,
             replace(
                 finding,
                 checks=finding.checks if overruled else (*finding.checks, score_check(finding, opinion.score)),
@@ -51,7 +51,7 @@ class QuotingJudge:
                 models=(self._remote.model,),
                 prompt_versions=(self._remote.prompt_version,),
                 discarded_quotes=len(opinion.quotes) - len(located),
-            )
+            ),
         )
 
     def _finding(self, grounding: Grounding, opinion: remote.Opinion, located: list[SourceSpan]) -> Finding:
@@ -68,13 +68,9 @@ class QuotingJudge:
             return replace(finding, spans=tuple(replace(span, role="contradicts") for span in located))
         if opinion.verdict == "partially_supported":
             return Finding(Rule.JUDGE_PARTIAL, "The sources carry only part of the claim.", tuple(located))
-        carried = grounding.anchored_at(
-            max(quoted, key=lambda passage: grounding.share_held(grounding.terms_around(passage)))
-        )
         if grounding.share_held(set[str]().union(*map(grounding.terms_around, quoted))) < _LEAST_SHARED:
             return Finding(Rule.JUDGE_ABSTAINS, "The judge's quote has too little in common with the claim.", related)
-        lost = dropped_qualifier(carried, qualifiers_of(carried), carried=True)
-        return lost or reasons.support(tuple(located))
+        return reasons.support(tuple(located))
 
 
 def _shown(grounding: Grounding) -> list[Passage]:
@@ -95,7 +91,7 @@ def _query(grounding: Grounding) -> remote.Query:
     passages = [
         remote.Passage(sources[passage.source].id, _as_shown(grounding, passage)) for passage in _shown(grounding)
     ]
-    claim = f"It is false that: {statement.reading}" if statement.denied else statement.reading
+    claim = statement.reading
     return remote.Query(claim, tuple(passages))
 
 

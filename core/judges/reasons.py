@@ -1,21 +1,24 @@
 """Words a judge's outcome as a finding. For a rejection, code works out which words are at fault."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from upheld.core.analysis.analysis import Analysis
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.analysis.qualifiers.attached import Attached
+from upheld.core.analysis.wording import are_opposites, negated_terms
+from upheld.core.claims.grammar import subject_of
 from upheld.core.rules.catalogue import Rule
 from upheld.core.rules.finding import Finding, SourceSpan, quoted, spans_of
 from upheld.core.rules.opinions import unbacked_opinion
-from upheld.core.rules.qualifiers import dropped_finding
-from upheld.core.rules.wording import are_opposites, negated_terms
+from upheld.core.rules.qualifiers import dropped_finding, probably_dropped
 from upheld.core.sources.passage import Passage
 from upheld.core.text.ranges import Range
-from upheld.core.text.words import Word
+from upheld.core.text.words import Word, read_words
 
 _PARTLY_COVERED = 0.45
 _LIKELY_FAULT = -0.5
+
+NO_CLAIM = Finding(Rule.JUDGE_NO_CLAIM, "The text asserts nothing that a source could confirm or deny.")
 
 
 def faulty_words(grounding: Grounding, token_logits: Sequence[tuple[int, int, float]]) -> list[Word]:
@@ -52,25 +55,48 @@ def abstention(grounding: Grounding, related: tuple[SourceSpan, ...]) -> Finding
 
 
 def no_support(related: tuple[SourceSpan, ...]) -> Finding:
-    return Finding(Rule.JUDGE_NO_SUPPORT, "No source says this.", related)
+    return Finding(Rule.JUDGE_NO_SUPPORT, "The judge found no support for this in the sources.", related)
+
+
+def rejection(analysis: Analysis, probabilities: Mapping[str, float], fault: Sequence[Word]) -> Finding:
+    """In the way that a reader thinks likeliest, unless code has seen a plain qualifier go."""
+    grounding = analysis.grounding
+    leaning = max(("neutral", "contradiction", "qualifier_loss"), key=probabilities.__getitem__)
+    if leaning == "contradiction":
+        return contradiction(grounding, fault, _likeliest_opponent(grounding, fault))
+    if leaning == "qualifier_loss" or probably_dropped(analysis):
+        return qualifier_loss(analysis)
+    return lack_of_support(grounding, fault)
+
+
+def _likeliest_opponent(grounding: Grounding, fault: Sequence[Word]) -> Passage:
+    """The passage that holds most of the claim apart from its fault."""
+    rest = grounding.statement.all_terms.keys() - {word.term for word in fault}
+    return max(grounding.evidence.needed, key=lambda passage: len(rest & grounding.terms_around(passage)))
 
 
 def contradiction(grounding: Grounding, fault: Sequence[Word], passage: Passage) -> Finding:
-    statement = grounding.statement
-    figures = [figure for figure in statement.figures if any(figure.start <= word.start < figure.end for word in fault)]
-    flipped = bool(negated_terms(statement.words)) != bool(negated_terms(passage.words))
-    if statement.denied or any(are_opposites(word, other) for word in fault for other in passage.words):
-        rule = Rule.JUDGE_NEGATION
-    elif figures:
-        rule = Rule.JUDGE_DATE if figures[0].is_temporal else Rule.JUDGE_NUMBER
-    elif any(word.start and statement.text[word.start].isupper() for word in fault) or (fault and not flipped):
-        rule = Rule.JUDGE_ENTITY
-    else:
-        rule = Rule.JUDGE_NEGATION
-    subject = quoted(phrase(grounding, fault) or "") if fault and not statement.denied else "The claim"
+    # Words that the passage itself holds are not what conflicts with it.
+    foreign = [word for word in fault if word.term not in passage.terms]
+    subject = quoted(phrase(grounding, foreign) or "") if foreign else "The claim"
     explanation = f"{subject} conflicts with {grounding.source_name(passage)}, which says {quoted(passage.text)}."
     others = [needed for needed in grounding.evidence.needed if needed is not passage]
-    return Finding(rule, explanation, spans_of("contradicts", [passage]) + spans_of("related", others))
+    spans = spans_of("contradicts", [passage]) + spans_of("related", others)
+    return Finding(_kind_of_conflict(grounding, foreign, passage), explanation, spans)
+
+
+def _kind_of_conflict(grounding: Grounding, fault: Sequence[Word], passage: Passage) -> Rule:
+    statement = grounding.statement
+    figures = [figure for figure in statement.figures if any(figure.start <= word.start < figure.end for word in fault)]
+    if any(are_opposites(word, other) for word in fault for other in passage.words):
+        return Rule.JUDGE_NEGATION
+    if figures:
+        return Rule.JUDGE_DATE if figures[0].is_temporal else Rule.JUDGE_NUMBER
+    subject_end = len(subject_of(statement.text) or "")
+    if any(word.end == subject_end or (word.start and statement.text[word.start].isupper()) for word in fault):
+        return Rule.JUDGE_ENTITY
+    is_flipped = bool(negated_terms(read_words(statement.reading))) != bool(negated_terms(passage.words))
+    return Rule.JUDGE_NEGATION if is_flipped else Rule.JUDGE_CONFLICT
 
 
 def lack_of_support(grounding: Grounding, fault: Sequence[Word]) -> Finding:
@@ -86,7 +112,7 @@ def lack_of_support(grounding: Grounding, fault: Sequence[Word]) -> Finding:
 
 def qualifier_loss(analysis: Analysis) -> Finding:
     grounding = analysis.grounding
-    lost = next((qualifier for qualifier in analysis.qualifiers if not qualifier.kept_by), None)
+    lost = next(iter(analysis.dropped_qualifiers), None)
     return dropped_finding(grounding, Rule.JUDGE_QUALIFIER, lost or _left_out(grounding))
 
 

@@ -1,4 +1,4 @@
-"""The verifier's score: the model's output and the claim's alignment with the sources, with fitted weights."""
+"""From the readers' outputs and the claim's alignment with the sources to a margin, and from a margin to doubt."""
 
 import json
 import math
@@ -9,135 +9,146 @@ from importlib.resources import files
 from upheld.core.analysis.analysis import Analysis
 from upheld.core.model.process import PairScore
 from upheld.core.rules.opinions import unbacked_opinion
-from upheld.core.text.words import stem
+from upheld.core.rules.qualifiers import probably_dropped
+from upheld.core.schema.result import DOUBT_LIMITS
 
-# The fitted weights put the operating point at a margin of 0, which this offset shows as a score of 0.8.
-_OFFSET = math.log(0.8 / 0.2)
-# The judge abstains on margins between this and 0.
-ABSTENTION_BAND = 0.5
-_IN_DOUBT = (-1.6, 0.8)
-_QUALIFIER_SUSPECTED = 0.15
+Features = dict[str, float]
+
+LABELS = ("entailment", "neutral", "contradiction", "qualifier_loss", "no_claim")
+# Beyond this many statements, padding an answer gains it nothing.
+_MOST_STATEMENTS = 8
 
 
 @dataclass(frozen=True)
 class Reading:
-    """The model's output for a claim."""
+    """One reader's output for a claim."""
 
+    analysis: Analysis
     probabilities: dict[str, float]
     token_logits: list[tuple[int, int, float]]
     """Over the claim's own text: how likely each token is to be unfaithful."""
 
     @classmethod
     def of(cls, analysis: Analysis, hypothesis: str, output: PairScore) -> "Reading":
-        highest = max(output.logits.values())
-        weights = {label: math.exp(logit - highest) for label, logit in output.logits.items()}
-        shares = dict.fromkeys(("entailment", "neutral", "contradiction", "qualifier_loss"), 0.0)
-        for label, weight in weights.items():
-            shares["neutral" if label == "not_entailment" else label] = weight / sum(weights.values())
-        statement = analysis.grounding.statement
-        if statement.denied:
-            shares["entailment"], shares["contradiction"] = shares["contradiction"], shares["entailment"]
-        if _cannot_have_lost_a_qualifier(analysis):
-            shares["entailment"] += shares["qualifier_loss"]
-            shares["qualifier_loss"] = 0
-        offset = len(hypothesis) - len(statement.text)
-        return cls(
-            shares, [(start - offset, end - offset, logit) for start, end, logit in output.tokens if start >= offset]
-        )
+        logits = {"neutral" if label == "not_entailment" else label: one for label, one in output.logits.items()}
+        if not analysis.may_assert_nothing:
+            logits.pop("no_claim", None)
+        weights = {label: math.exp(logit - max(logits.values())) for label, logit in logits.items()}
+        shares = {label: weights.get(label, 0) / sum(weights.values()) for label in LABELS}
+        offset = len(hypothesis) - len(analysis.grounding.statement.text)
+        tokens = [(start - offset, end - offset, logit) for start, end, logit in output.tokens if start >= offset]
+        return cls(analysis, shares, tokens)
 
     @property
     def log_odds(self) -> float:
-        entailment = min(max(self.probabilities["entailment"], 1e-4), 1 - 1e-4)
-        return math.log(entailment / (1 - entailment))
+        """That the text is supported, or asserts nothing."""
+        passing = min(max(self.probabilities["entailment"] + self.probabilities["no_claim"], 1e-4), 1 - 1e-4)
+        return logit(passing)
+
+    @property
+    def asserts_nothing(self) -> bool:
+        return self.probabilities["no_claim"] > self.probabilities["entailment"]
 
 
-def _cannot_have_lost_a_qualifier(analysis: Analysis) -> bool:
-    """The model reads one sentence. Code can see that the question or the rest of the answer holds what it omits."""
-    grounding = analysis.grounding
-    keepers = {qualifier.kept_by for qualifier in analysis.qualifiers}
-    if None in keepers or keepers - {"claim"}:
-        return None not in keepers
-    anchor = grounding.anchor
-    stated = {stem("only"), *grounding.statement.all_terms}
-    unstated = [
-        word
-        for word in anchor.words
-        if word.term and word.term not in stated and word.term not in grounding.request.statements_holding
-    ]
-    # A name that the question gives is its topic, not a condition.
-    is_topic = any(word.start and anchor.text[word.start].isupper() for word in unstated)
-    is_asked = all(word.term in grounding.request.question.terms for word in unstated)
-    return not anchor.above and len(grounding.evidence.needed) == 1 and (not unstated or (is_topic and is_asked))
+def features(small: Reading, large: Reading | None = None) -> Features:
+    found = _alignment(small.analysis, 1 - small.probabilities["no_claim"])
+    for name, reading in {"small": small, "large": large}.items():
+        if reading:
+            found |= {f"{name}_{output}": value for output, value in _outputs(reading).items()}
+    return found
 
 
-def features(analysis: Analysis, reading: Reading) -> dict[str, float]:
-    grounding = analysis.grounding
-    statement, index = grounding.statement, grounding.request.index
-    absent = [word for word in statement.words if word.term and word.term not in index and not word.term[0].isdigit()]
-    novel = [
-        word
-        for word in absent
-        if not index.neighbours(word.lower) and word.term not in grounding.request.question.terms
-    ]
-    names = {word.term for word in absent if word.start and statement.text[word.start].isupper()}
-    logits = sorted((logit for _, _, logit in reading.token_logits), reverse=True)[:3] or [-3.0]
-    dropped = [qualifier for qualifier in analysis.qualifiers if not qualifier.kept_by]
-    closeness = grounding.share_held(grounding.anchor_terms)
+def _outputs(reading: Reading) -> Features:
+    # Code sees the question and the rest of the answer, which may hold what the claim omits.
+    is_located = bool(reading.analysis.dropped_qualifiers)
     return {
-        "bias": 1.0,
-        "entailment": reading.log_odds,
-        "qualifier_loss": reading.probabilities["qualifier_loss"],
+        "log_odds": reading.log_odds,
         "contradiction": reading.probabilities["contradiction"],
-        "worst_token": logits[0],
-        "worst_tokens": sum(logits) / len(logits),
+        "located_loss": reading.probabilities["qualifier_loss"] * is_located,
+        "unlocated_loss": reading.probabilities["qualifier_loss"] * (not is_located),
+        "no_claim": reading.probabilities["no_claim"],
+        "worst_token": max((logit for _, _, logit in reading.token_logits), default=-3.0),
+    }
+
+
+def _alignment(analysis: Analysis, asserted: float) -> Features:
+    """`asserted` is how likely the text is to be a claim: small talk is no worse for having new words."""
+    grounding = analysis.grounding
+    statement, request = grounding.statement, grounding.request
+    absent = [word for word in statement.words if word.term and not word.term[0].isdigit()]
+    absent = [word for word in absent if word.term not in request.index and word.term not in request.question.terms]
+    novel = [word for word in absent if not request.index.neighbours(word.lower)]
+    names = {word.term for word in absent if word.start and statement.text[word.start].isupper()}
+    closeness = grounding.share_held(grounding.anchor_terms) if analysis.has_evidence else 0
+    dropped = analysis.dropped_qualifiers
+    of_claims = {
         "coverage": grounding.evidence.coverage,
         "novel_words": math.log1p(len(novel)),
         "absent_names": min(len(names), 2),
         "length": math.log1p(len(statement.terms)),
+        "copy": analysis.is_copy,
         "dropped_hedge": closeness * any(qualifier.type == "hedge" for qualifier in dropped),
         "dropped_qualifier": closeness * any(qualifier.type != "hedge" for qualifier in dropped),
-        "dropped_plain": any(qualifier.is_plain for qualifier in dropped),
-        "unlocated_qualifier": 0 if dropped else reading.probabilities["qualifier_loss"],
+        "dropped_plain": probably_dropped(analysis) is not None,
         "opinion": unbacked_opinion(grounding) is not None,
         "recomputed": any(trace.derivation for trace in analysis.traces),
+        "structured": any(pick.cells for pick in grounding.evidence.needed),
+        "reply": statement.form == "reply",
     }
-
-
-def second_features(analysis: Analysis, first: float, second: float) -> dict[str, float]:
-    """For a claim that was read twice, with the margin of each reading."""
     return {
         "bias": 1.0,
-        "first": first,
-        "second": second,
-        "passages": math.log(len(analysis.grounding.request.index.passages) / 20),
+        # False alarms add up over a long answer.
+        "statements": math.log(min(len(request.statements), _MOST_STATEMENTS)),
+        **{name: asserted * value for name, value in of_claims.items()},
     }
 
 
-def margin(analysis: Analysis, reading: Reading, *, fitted: bool) -> float:
-    """Above 0 for support. The weights suit the shipped adapter only; another model's own probability is used."""
-    if not fitted or analysis.grounding.statement.denied:
-        return reading.log_odds - _OFFSET
-    return weighted(_weights()["first"], features(analysis, reading))
+@dataclass(frozen=True)
+class Scale:
+    """Fitted weights that give a margin, above 0 for a pass, and the margins at which the other strictnesses pass."""
+
+    weights: Features
+    lenient: float
+    strict: float
+
+    def margin(self, values: Features) -> float:
+        return sum(self.weights[name] * value for name, value in values.items())
+
+    def doubt(self, values: Features) -> float:
+        """Stretched on each side, so that every operating point falls on its published limit."""
+        margin = self.margin(values)
+        strictness, point = ("strict", self.strict) if margin > 0 else ("lenient", self.lenient)
+        return sigmoid(margin / point * logit(DOUBT_LIMITS[strictness]))
 
 
-def is_in_doubt(reading: Reading, margin: float) -> bool:
-    """Whether more evidence might settle it. More cannot bring back a dropped qualifier."""
-    return _IN_DOUBT[0] < margin < _IN_DOUBT[1] and reading.probabilities["qualifier_loss"] < _QUALIFIER_SUSPECTED
+@dataclass(frozen=True)
+class Fit:
+    """What training/fit_score.py found, and what it found it for."""
 
-
-def second_margin(analysis: Analysis, first: float, second: float) -> float:
-    return weighted(_weights()["second"], second_features(analysis, first, second))
-
-
-def weighted(weights: dict[str, float], values: dict[str, float]) -> float:
-    return sum(weights[name] * value for name, value in values.items())
-
-
-def as_score(margin: float) -> float:
-    return 1 / (1 + math.exp(-max(margin + _OFFSET, -30)))
+    adapters: list[str]
+    input_fingerprint: str
+    small: Scale
+    both: Scale
+    second_reading: list[float]
+    """The least and most doubt of the small reader at which the large one reads too."""
+    gateway: list[float]
+    """The least and most doubt at which a cascade asks the gateway."""
 
 
 @cache
-def _weights() -> dict[str, dict[str, float]]:
-    weights: dict[str, dict[str, float]] = json.loads((files(__package__) / "score_weights.json").read_text("utf-8"))
-    return weights
+def shipped_fit() -> Fit:
+    fields = json.loads((files(__package__) / "score_weights.json").read_text("utf-8"))
+    return Fit(**fields | {name: Scale(**fields[name]) for name in ("small", "both")})
+
+
+def unfitted_doubt(reading: Reading) -> float:
+    """Another model's own probability, placed so that `balanced` asks for 0.8."""
+    return sigmoid(logit(0.8) - reading.log_odds)
+
+
+def logit(share: float) -> float:
+    return math.log(share / (1 - share))
+
+
+def sigmoid(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-min(max(log_odds, -30), 30)))

@@ -19,6 +19,7 @@ _WORD = regex.compile(r"\p{Latin}+")
 _OTHER_SCRIPT = regex.compile(r"(?V1)[\p{L}--\p{Latin}--\p{Common}]")
 _HAN = regex.compile(r"\p{Han}")
 _SAMPLE_CHARS = 2_000
+_LEAST_SHARE = 0.15
 
 
 def detect_language(text: str, default: str = ENGLISH) -> str:
@@ -33,7 +34,9 @@ def detect_language(text: str, default: str = ENGLISH) -> str:
     foreign = [word for word in ordinary if word in _FOREIGN_WORDS]
     accented = sum(not word.isascii() for word in ordinary)
     signs = len(foreign) + accented
-    if signs > 2 * english and signs >= (2 if default == ENGLISH else 1) and len(words) > 2:
+    # In records and codes a stray "de" or "el" is chance; in a language, such words are a steady share.
+    least = max(2 if default == ENGLISH else 1, _LEAST_SHARE * len(ordinary))
+    if signs > 2 * english and signs >= least and len(words) > 2:
         if not foreign:
             return UNKNOWN
         return max(_COMMON_WORDS, key=lambda code: sum(word in _COMMON_WORDS[code] for word in foreign))

@@ -17,7 +17,8 @@ PINNED_REVISIONS = {
     ENGLISH_MODEL: "a150876415327c80daeff35ca6f68f5ed8cf5c24",
     MULTILINGUAL_MODEL: "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
 }
-SHIPPED_ADAPTER = Path(__file__).parent / "weights" / "adapter.safetensors"
+SMALL_ADAPTER = Path(__file__).parent / "weights" / "small.safetensors"
+LARGE_ADAPTER = SMALL_ADAPTER.with_name("large.safetensors")
 CHECKPOINT_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
 
@@ -112,12 +113,19 @@ def choose(settings: ModelSettings) -> ModelChoice:
     )
 
 
+def choose_large(settings: ModelSettings) -> ModelChoice | None:
+    """The second reader. It was fitted together with the shipped small one, and goes with no other."""
+    english = settings.model_copy(update={"multilingual": False})
+    if english.model_adapter or _choose_adapter(english) is None:
+        return None
+    overrides = {"model": None, "model_revision": None, "model_adapter": LARGE_ADAPTER}
+    return choose(english.model_copy(update=overrides))
+
+
 def _choose_adapter(settings: ModelSettings) -> Adapter | None:
     if settings.model_adapter:
         return Adapter.read(settings.model_adapter.expanduser())
-    if not SHIPPED_ADAPTER.is_file():
-        return None
-    shipped = Adapter.read(SHIPPED_ADAPTER)
+    shipped = Adapter.read(SMALL_ADAPTER)
     fits = settings.model in (None, shipped.base) and settings.model_revision in (None, shipped.revision)
     return shipped if fits else None
 

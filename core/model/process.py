@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from upheld.core.errors import ModelError
-from upheld.core.model.choice import choose
+from upheld.core.model.choice import ModelChoice, choose
 from upheld.core.model.settings import ModelSettings
 
 LOAD_SECONDS = 120
@@ -35,14 +35,12 @@ class PairScore:
 class ModelProcess:
     """Starts the child on first use, and again after any failure. Calls from several threads take turns."""
 
-    def __init__(self, settings: ModelSettings) -> None:
+    def __init__(self, settings: ModelSettings, choice: ModelChoice | None = None) -> None:
         self._settings = settings
-        self._choice = choose(settings)
+        self._choice = choice or choose(settings)
         self._turn = threading.RLock()
         self._child: subprocess.Popen[bytes] | None = None
         self._loaded = False
-        self.adapted = self._choice.adapter is not None
-        self.multilingual = self._choice.multilingual
 
     @property
     def name(self) -> str:

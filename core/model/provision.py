@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from upheld.core.errors import ModelError
-from upheld.core.model.choice import CHECKPOINT_FILES, ModelChoice, choose
+from upheld.core.model.choice import CHECKPOINT_FILES, ModelChoice, choose, choose_large
 from upheld.core.model.settings import ModelSettings
 
 
@@ -34,7 +34,7 @@ def pull(settings: ModelSettings, progress: bool = True) -> Path:
 def _needed(settings: ModelSettings) -> list[ModelChoice]:
     """English claims keep their own model when the multilingual one is on."""
     english = choose(settings.model_copy(update={"multilingual": False}))
-    return [english, choose(settings)] if settings.multilingual else [english]
+    return list(filter(None, [choose_large(settings), english, choose(settings) if settings.multilingual else None]))
 
 
 def _provision(choice: ModelChoice, progress: bool) -> None:

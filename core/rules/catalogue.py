@@ -5,13 +5,16 @@ from enum import Enum
 from upheld.core.schema.result import Verdict
 
 # Raise it with every change in how verdicts are decided, and add a line to docs/rules.md's changelog.
-RULES_VERSION = "1"
+RULES_VERSION = "2"
 
 
 class Rule(Enum):
     VERBATIM = "text.verbatim", "supported", None
     CODE_FOUND = "code.found", "supported", None
     CODE_NOT_FOUND = "code.not_found", "unverifiable", "no_evidence"
+    CODE_UNKNOWN_FLAG = "code.unknown_option", "unsupported", "no_support"
+    HIDDEN_TEXT = "text.hidden", "unverifiable", "hidden_text"
+    ACTION_FAILED = "action.failed", "contradicted", "action_failed"
     LINK_NOT_FOUND = "link.not_found", "unsupported", "no_support"
     NEGATION = "text.negation", "contradicted", "negation"
     ANTONYM = "text.antonym", "contradicted", "negation"
@@ -43,6 +46,8 @@ class Rule(Enum):
     JUDGE_ENTITY = "judge.entity", "contradicted", "entity_mismatch"
     JUDGE_NUMBER = "judge.number", "contradicted", "number_mismatch"
     JUDGE_DATE = "judge.date", "contradicted", "date_mismatch"
+    JUDGE_CONFLICT = "judge.conflict", "contradicted", "conflict"
+    JUDGE_NO_CLAIM = "judge.no_claim", "supported", None
     JUDGE_ABSTAINS = "judge.abstains", "unverifiable", "low_score"
     DEADLINE = "pending.deadline", "pending", "deadline"
     BUDGET = "pending.budget", "pending", "budget"

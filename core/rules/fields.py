@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import regex
 
+from upheld.core.analysis.analysis import Analysis
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.language import LEXICON
 from upheld.core.rules.catalogue import Rule
@@ -22,8 +23,9 @@ _LACKING = LEXICON.pattern("lacking")
 _NOT_KNOWING = LEXICON.pattern("not_knowing")
 
 
-def field_disagrees(grounding: Grounding) -> Finding | None:
+def field_disagrees(analysis: Analysis) -> Finding | None:
     """The claim names a field that is null, or gives it the wrong truth value."""
+    grounding = analysis.grounding
     rows = [passage for passage in grounding.evidence.picks if any(cell.flag for cell in passage.cells)]
     text = grounding.statement.text
     # A list of things that the record does not give can run over several clauses.

@@ -1,8 +1,8 @@
 """Every figure must be in the sources, or follow from them, and under the claim's own label."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from upheld.core.analysis.analysis import Analysis
 from upheld.core.analysis.figures.claimed import is_tally
 from upheld.core.analysis.figures.tracing import Trace
 from upheld.core.analysis.grounding import Grounding
@@ -12,13 +12,10 @@ from upheld.core.rules.finding import Finding, quoted, spans_of
 from upheld.core.schema.result import Check, Qualifier
 from upheld.core.sources.passage import Figure
 
-if TYPE_CHECKING:
-    from upheld.core.analysis.analysis import Analysis
-
 _LIMITING = LEXICON.pattern("limiting")
 
 
-def figure_differs(analysis: "Analysis") -> Finding | None:
+def figure_differs(analysis: Analysis) -> Finding | None:
     """The sources give another value under the claim's label."""
     by_label = analysis.grounding.request.options.check_numbers == "row"
     for trace in analysis.traces:
@@ -27,7 +24,7 @@ def figure_differs(analysis: "Analysis") -> Finding | None:
     return None
 
 
-def figure_not_found(analysis: "Analysis") -> Finding | None:
+def figure_not_found(analysis: Analysis) -> Finding | None:
     """A figure is neither in the sources nor the asker's, and cannot be recomputed."""
     missing = next((trace.claimed for trace in analysis.traces if not trace.is_accounted_for), None)
     if missing is None:
@@ -38,7 +35,7 @@ def figure_not_found(analysis: "Analysis") -> Finding | None:
     return Finding(Rule.FIGURE_NOT_FOUND, explanation, spans, (check,))
 
 
-def bound_dropped(analysis: "Analysis") -> Finding | None:
+def bound_dropped(analysis: Analysis) -> Finding | None:
     """The claim gives outright what the source gives as a floor or a ceiling."""
     grounding = analysis.grounding
     # A claim may word a limit in many ways; only one with no such word plainly drops it.

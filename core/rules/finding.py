@@ -33,10 +33,13 @@ class Finding:
     models: tuple[str, ...] = ()
     prompt_versions: tuple[str, ...] = ()
     discarded_quotes: int = 0
+    doubt: float | None = None
+    wants_second_opinion: bool = False
+    """In a cascade, the next judge is asked too."""
 
     @property
     def supports(self) -> bool:
-        return self.rule.verdict == "supported"
+        return self.rule.verdict == "supported" and self.rule is not Rule.JUDGE_NO_CLAIM
 
     @property
     def contradicts(self) -> bool:

@@ -1,5 +1,6 @@
 """Comparisons, predictions and opinions that the evidence does not itself make."""
 
+from upheld.core.analysis.analysis import Analysis
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.language import LEXICON
 from upheld.core.rules.catalogue import Rule
@@ -16,8 +17,9 @@ _PLAIN = {
 }
 
 
-def speculation(grounding: Grounding) -> Finding | None:
+def speculation(analysis: Analysis) -> Finding | None:
     """A ranking against rivals, or a forecast, over evidence that ranks or forecasts nothing."""
+    grounding = analysis.grounding
     for rule, (claimed, backing) in _PLAIN.items():
         match = claimed.search(grounding.statement.text)
         if match and not any(passage.cells or backing.search(passage.text) for passage in grounding.evidence.needed):

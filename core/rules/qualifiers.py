@@ -1,24 +1,35 @@
-"""The qualifier rule: a claim that follows its evidence closely, and plainly leaves a qualifier out."""
+"""Rules on a claim that follows its evidence closely, and leaves a qualifier out."""
 
-from collections.abc import Sequence
-
+from upheld.core.analysis.analysis import Analysis
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.analysis.qualifiers.attached import Attached, attached_to
 from upheld.core.analysis.qualifiers.keeping import telling_terms
 from upheld.core.rules.catalogue import Rule
 from upheld.core.rules.finding import Finding, quoted, spans_of
 from upheld.core.schema.result import Check
+from upheld.core.text.words import read_terms
 
 _FOLLOWS_CLOSELY = 0.75
+_LEAST_TERMS = 2
 
 
-def dropped_qualifier(grounding: Grounding, attached: Sequence[Attached], *, carried: bool = False) -> Finding | None:
-    """With `carried`, an LLM has said that the passage carries the claim, and no fitted score weighs the doubtful."""
-    for lost in attached:
-        if lost.kept_by or lost.carrier is not grounding.anchor or grounding.statement.denied:
-            continue
-        is_close = carried or grounding.share_held(grounding.anchor_terms) >= _FOLLOWS_CLOSELY
-        is_material = lost.is_plain or _is_in_question(grounding, lost) or (carried and lost.origin != "subject")
+def plainly_dropped(analysis: Analysis) -> Finding | None:
+    """The claim is the source's sentence, less a qualifier whose form alone shows that it matters."""
+    grounding = analysis.grounding
+    statement = grounding.statement
+    finding = probably_dropped(analysis)
+    if not finding or statement.form != "sentence" or len(statement.terms) < _LEAST_TERMS:
+        return None
+    lost = read_terms(" ".join(qualifier.text for qualifier in analysis.dropped_qualifiers))
+    is_the_rest = statement.terms.keys() == grounding.anchor.terms.keys() - (lost.keys() - statement.terms.keys())
+    return finding if is_the_rest and not statement.text.endswith(":") else None
+
+
+def probably_dropped(analysis: Analysis) -> Finding | None:
+    grounding = analysis.grounding
+    for lost in analysis.dropped_qualifiers:
+        is_close = lost.carrier is grounding.anchor and grounding.share_held(grounding.anchor_terms) >= _FOLLOWS_CLOSELY
+        is_material = lost.is_plain or _is_in_question(grounding, lost)
         if is_close and is_material and not _may_be_met(grounding, lost) and not _is_stated_without(grounding, lost):
             return dropped_finding(grounding, Rule.QUALIFIER_DROPPED, lost)
     return None

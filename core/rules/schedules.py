@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import regex
 
+from upheld.core.analysis.analysis import Analysis
 from upheld.core.analysis.figures.counting import weekdays
-from upheld.core.analysis.grounding import Grounding
 from upheld.core.claims.statement import Statement
 from upheld.core.quantities import Kind, Quantity
 from upheld.core.rules.catalogue import Rule
@@ -19,9 +19,10 @@ _EXCEPT = regex.compile(r"(?i)\b(?:except|other|rest|remaining|most|some|var\w+|
 _MINUTES_A_DAY = 24 * 60
 
 
-def schedule_disagrees(grounding: Grounding) -> Finding | None:
+def schedule_disagrees(analysis: Analysis) -> Finding | None:
     """The claim gives hours for a day on which the record has others, or none."""
-    claimed = list(_claimed_hours(grounding.statement))
+    grounding = analysis.grounding
+    claimed = list(_claimed_hours(grounding.statement)) if grounding.request.options.check_numbers else []
     for row in grounding.evidence.picks if claimed else ():
         hours = _hours_by_day(row)
         if len(hours) < 2:

@@ -9,15 +9,16 @@ from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from upheld.core.language import LEXICON
 from upheld.core.language.detect import detect_language
 from upheld.core.quantities import Quantity
 from upheld.core.schema.request import Source
-from upheld.core.sources.passage import Figure, Passage
+from upheld.core.sources.passage import Figure, Passage, ToolCall
 from upheld.core.sources.reader import read_source
-from upheld.core.sources.supersession import superseded_sources
+from upheld.core.sources.supersession import find_superseded
 from upheld.core.sources.tables import share_scales
 from upheld.core.text.quotes import QuoteFinder
 from upheld.core.text.ranges import Range
@@ -29,6 +30,7 @@ Scope = NDArray[np.intp]
 
 _ADDRESSES_CHECKER = LEXICON.pattern("addresses_checker")
 _CHECKER_CUES = frozenset(read_terms(LEXICON.entries["checker_cues"]))
+_NAME = regex.compile(r"\p{Lu}\w+")
 _CONTEXT_STRENGTH = 0.6
 _LEAST_SIMILARITY = 0.32
 _MOST_NEIGHBOURS = 4
@@ -60,7 +62,10 @@ class SourceIndex:
                 self._inherited[term].append(position)
         self._source_of = np.array([passage.source for passage in self.passages], np.int32)
         self._ranges = np.array([passage.range for passage in self.passages], np.int32).reshape(-1, 2)
-        self.superseded = superseded_sources(sources, self.passages)
+        self.superseded, outdated = find_superseded(sources, self.passages)
+        self._is_outdated = np.array([passage in outdated for passage in self.passages], bool)
+        self.current: Scope = np.flatnonzero(~self._is_outdated)
+        self.outdated: Scope = np.flatnonzero(self._is_outdated)
 
     def __contains__(self, term: str) -> bool:
         return term in self._own or term in self._inherited
@@ -74,6 +79,19 @@ class SourceIndex:
         scope = self.within([source])
         starts, ends = self._ranges[scope].T
         return np.extract((starts < place.end) & (ends > place.start), scope)
+
+    @cached_property
+    def tool_results(self) -> dict[ToolCall, Passage]:
+        """Each distinct call and outcome, with the last passage that comes from it."""
+        return {passage.tool_call: passage for passage in self.passages if passage.tool_call}
+
+    def is_outdated(self, source: int, place: Range) -> bool:
+        return source in self.superseded or bool(self._is_outdated[self.overlapping(source, place)].any())
+
+    def opening_names(self, source: int) -> set[str]:
+        """The terms of the names in a source's title and first passage, which tell what it is about."""
+        opening = [self.sources[source].title or "", *(self.passages[at].text for at in self.within([source])[:1])]
+        return set(read_terms(" ".join(name for text in opening for name in _NAME.findall(text))))
 
     def context_terms(self, passage: Passage) -> set[str]:
         return set(self.title_terms[passage.source]).union(*(above.terms for above in passage.above))

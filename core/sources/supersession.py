@@ -19,10 +19,12 @@ _EDITION = regex.compile(
     r"(?i)\b(?:(?:version|edition|revision|issue|release|rev\.?) ?|v)(\d+(?:\.\d+)*)"
     r"|\b((?:19|20)\d\d|(?<=\p{L} )\d+\.\d+)\b"
 )
+_PART = LEXICON.pattern("part_of_document")
 _OPENING_PASSAGES = 2
 
 
-def superseded_sources(sources: Sequence[Source], passages: Sequence[Passage]) -> frozenset[int]:
+def find_superseded(sources: Sequence[Source], passages: Sequence[Passage]) -> tuple[frozenset[int], set[Passage]]:
+    """The sources that are superseded whole, and every passage that is, with its source or with its section."""
     found = {at for at, source in enumerate(sources) if source.superseded or _WITHDRAWN_TAG.search(source.title or "")}
     openings: dict[int, list[str]] = {at: [] for at in range(len(sources))}
     notices = []
@@ -36,11 +38,28 @@ def superseded_sources(sources: Sequence[Source], passages: Sequence[Passage]) -
             found.add(passage.source)
         elif notice := _REPLACES.search(passage.text) or _IS_WITHDRAWN.search(passage.text):
             notices.append((passage.source, notice["old"]))
+    sections: set[tuple[int, str]] = set()
     if notices:
         editions = [_editions(source, openings[at]) for at, source in enumerate(sources)]
         for author, mention in set(notices):
-            found |= {at for at in _named(mention, author, sources, editions) if at != author}
-    return frozenset(found)
+            named = {at for at in _named(mention, author, sources, editions) if at != author}
+            if part := _PART.match(mention):
+                sections |= {(at, part["name"]) for at in named}
+            else:
+                found |= named
+    outdated = {passage for passage in passages if passage.source in found}
+    for source, name in sections:
+        own = [passage for passage in passages if passage.source == source]
+        # A section that cannot be found may be any of the source.
+        outdated.update(_section(own, name) or own)
+    return frozenset(found), outdated
+
+
+def _section(passages: list[Passage], name: str) -> list[Passage]:
+    """What stands under a heading of that name or, in a source without one, what speaks of it."""
+    terms = read_terms(name).keys()
+    headed = [one for one in passages if any(terms <= above.terms.keys() for above in one.above)]
+    return headed or [one for one in passages if not terms.isdisjoint(one.terms)]
 
 
 def _editions(source: Source, opening: list[str]) -> set[str]:

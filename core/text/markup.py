@@ -7,7 +7,9 @@ import regex
 INLINE_CODE = regex.compile(r"(?<!`)``?(?!`)([^`\n]{1,300})``?")
 LINK = regex.compile(r"!?\[([^\[\]\n]{0,300})\]\(([^()\s]{1,2000})(?: \"[^\"\n]{0,200}\")?\)")
 # Overrides reorder what is shown, and tag characters spell words that are not shown. A flag's tags name its region.
-HIDDEN = regex.compile(r"\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f(*SKIP)(*FAIL)|[\u202d\u202e\U000e0000-\U000e007f]+")
+HIDDEN = regex.compile(
+    r"\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f(*SKIP)(*FAIL)|[\u202d\u202e\U000e0000-\U000e007f]+"
+)
 TICKS, CROSSES = "✅✔✓☑👍", "❌✖✗✘❎🚫⛔👎"
 
 _STRUCK_OUT = regex.compile(r"~~(?=\S)[^~\n]{1,500}~~|<(del|s|strike)>[^<\n]{1,500}</\1>")

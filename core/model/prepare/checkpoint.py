@@ -20,6 +20,7 @@ LABEL_SETS = (
     {"entailment", "not_entailment"},
     {"entailment", "neutral", "contradiction"},
     {"entailment", "neutral", "contradiction", "qualifier_loss"},
+    {"entailment", "neutral", "contradiction", "qualifier_loss", "no_claim"},
 )
 _BODY_PREFIX = re.compile(r"^(deberta|bert|roberta)\.")
 

@@ -1,29 +1,19 @@
-"""Rules that compare a claim with a passage word by word: copies, and copies with one thing changed."""
+"""Compares a claim with a passage word by word: copies, and copies with one thing changed."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import regex
 
 from upheld.core.analysis.evidence import leans_on_previous, restriction_after
 from upheld.core.analysis.grounding import Grounding
-from upheld.core.claims.grammar import (
-    ANAPHORS,
-    AUXILIARIES,
-    PREPOSITIONS,
-)
+from upheld.core.claims.grammar import ANAPHORS, AUXILIARIES, PREPOSITIONS
 from upheld.core.claims.statement import Statement
 from upheld.core.language import LEXICON
-from upheld.core.rules.catalogue import Rule
-from upheld.core.rules.finding import Finding, SourceSpan, quoted, spans_of
-from upheld.core.schema.result import Check
 from upheld.core.sources.passage import Passage
-from upheld.core.text.ranges import Range
 from upheld.core.text.words import Word, is_negation, read_terms, read_words, stem
 
-_LINK = regex.compile(
-    r"(?i)\b(?:https?://|www\.)[^\s<>()\[\]\"]{1,2000}(?<![.,;:!?'])|(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+"
-)
 _SIGNIFICANT_MARKS = regex.compile(r"[\p{Sc}\p{Sm}%°?？]|(?<!\w)[-−–](?=\d)")
 _DISPUTES = LEXICON.pattern("disputes")
 _NEGATING_PREFIXES = LEXICON.words("negating_prefixes")
@@ -43,80 +33,56 @@ _MAY_REVERSE = LEXICON.words("implicit_negations") | {
     "but",
     "yet",
 }
+_NEAR_COPY = 0.6
 
 
-def code_block(grounding: Grounding) -> Finding:
-    for source in dict.fromkeys(passage.source for passage in grounding.evidence.ranked):
-        if located := grounding.request.index.finders[source].find(grounding.statement.text):
-            place = Range(located.start, located.end)
-            # Letter case matters in code, though not to the quote finder.
-            if place.of(grounding.request.index.sources[source].text).split() == grounding.statement.text.split():
-                span = SourceSpan(source, place, "supports", located.match_type)
-                return Finding(Rule.CODE_FOUND, "The code is copied from a source.", (span,))
-    return Finding(Rule.CODE_NOT_FOUND, "This code is not in the sources, and prose cannot show that code is right.")
+class Difference(NamedTuple):
+    kind: Literal["negation", "antonym", "name"]
+    claimed: str
+    found: str
 
 
-def unknown_link(grounding: Grounding) -> Finding | None:
-    for link in _LINK.findall(
-        " ".join([grounding.statement.reading, *(marker.link for marker in grounding.statement.markers)])
-    ):
-        bare = regex.sub(r"(?i)^(?:https?://)?(?:www\.)?|/$", "", link)
-        whole = regex.compile(rf"(?i)(?<![\w-]){regex.escape(bare)}(?![\w-]|\.\w)")
-        if not any(
-            whole.search(source.text) or whole.search(source.url or "") for source in grounding.request.index.sources
-        ):
-            explanation = f"No source gives the address {quoted(link)}."
-            check = Check(kind="link", result="fail", detail=explanation, claim_text=link)
-            return Finding(Rule.LINK_NOT_FOUND, explanation, spans_of("related", grounding.evidence.needed), (check,))
-    return None
-
-
-def verbatim(grounding: Grounding) -> Finding | None:
-    """The claim is a whole passage, and nothing around either of them changes its meaning."""
+def is_copy(grounding: Grounding) -> bool:
     statement, anchor = grounding.statement, grounding.anchor
-    if anchor.label or _signature(statement.text, statement.words) != _signature(anchor.text, anchor.words):
-        return None
+    text = statement.reading if statement.form == "reply" else statement.text
+    return not anchor.label and _signature(text, read_words(text)) == _signature(anchor.text, anchor.words)
+
+
+def stands_alone(grounding: Grounding) -> bool:
+    """Whether nothing around a copy, or around its original, could change its meaning."""
+    statement, anchor = grounding.statement, grounding.anchor
     surroundings = [passage.text for passage in (*anchor.above, anchor.previous, anchor.following) if passage]
-    context_terms = read_terms(statement.context).keys()
-    if (
+    context = "" if statement.form == "reply" else statement.context
+    context_terms = read_terms(context).keys()
+    named = statement.all_terms.keys() | grounding.request.question.asserted_terms
+    # A heading that the answer leaves out may be a scope in a form that no rule knows. One at the very top is a title.
+    unread = [above for above in anchor.above if not above.terms.keys() <= named and above.range.start > _TITLE_REACH]
+    return not (
         restriction_after(anchor)
         or any(map(_DISPUTES.search, surroundings))
         or any(above.kind == "sentence" and not above.terms.keys() <= context_terms for above in anchor.above)
-        or (leans_on_previous(anchor) and statement.words[0].lower in ANAPHORS - {"there"})
+        or (leans_on_previous(anchor) and anchor.words[0].lower in ANAPHORS - {"there"})
         or not context_terms <= grounding.anchor_terms | grounding.request.question.terms.keys()
-        or negated_terms(read_words(statement.context))
-        or statement.denied
-        or _is_under_other_heading(grounding)
-    ):
-        return None
-    explanation = f"This is word for word what {grounding.source_name(anchor)} says."
-    return Finding(Rule.VERBATIM, explanation, spans_of("supports", [anchor]))
-
-
-def _is_under_other_heading(grounding: Grounding) -> bool:
-    """A heading that the answer leaves out may be a scope in a form that no rule knows, so a judge should see it."""
-    named = grounding.statement.all_terms.keys() | grounding.request.question.asserted_terms
-    others = [above for above in grounding.anchor.above if not above.terms.keys() <= named]
-    # With no judge to ask, a top-level heading that opens its source is taken for the title.
-    return (
-        any(above.range.start > _TITLE_REACH for above in others)
-        if grounding.request.options.judge == "rules"
-        else bool(others)
+        or negated_terms(read_words(context))
+        or unread
     )
 
 
 def _signature(text: str, words: Sequence[Word]) -> tuple[list[str], list[str]]:
     """Its words in order. Where a lone "is" stands is left out: in a question turned round, that was a guess."""
     kept = [word.lower for word in words if word.lower not in ("a", "an", "the")]
+    kept = [part for word in kept for part in (("can", "not") if word == "cannot" else (word,))]
     if sum(word in AUXILIARIES for word in kept) == 1:
         kept.sort(key=AUXILIARIES.__contains__)
     return kept, _SIGNIFICANT_MARKS.findall(text)
 
 
-def near_copy_conflict(grounding: Grounding) -> Finding | None:
+def near_copy_difference(grounding: Grounding) -> Difference | None:
     """The claim follows its best match except for a negation, an antonym or a name."""
     statement, anchor = grounding.statement, grounding.anchor
-    if anchor.cells or anchor.text.endswith("?") or len(statement.terms) < 2:
+    if statement.form != "sentence" or statement.context or statement.text.endswith("?") or len(statement.terms) < 2:
+        return None
+    if anchor.cells or anchor.text.endswith("?") or len(statement.terms) < _NEAR_COPY * len(anchor.terms):
         return None
     difference = opposition(statement, anchor, grounding.anchor_terms)
     if not difference or grounding.share_held(set(anchor.terms)) < 0.5:
@@ -125,42 +91,12 @@ def near_copy_conflict(grounding: Grounding) -> Finding | None:
         around = grounding.terms_around(other)
         if statement.terms.keys() <= around and not opposition(statement, other, around):
             return None
-    rule, claimed, found = difference
-    both = read_terms(f"{claimed} {found}").keys()
-    if rule is Rule.NAME_SWAPPED and any(both <= pick.terms.keys() for pick in grounding.evidence.picks):
-        return None  # another passage links the two names
-    explanation = f"The claim says {quoted(claimed)}, but {grounding.source_name(anchor)} says {quoted(found)}."
-    check = Check(kind="wording", result="fail", detail=explanation, claim_text=claimed, source_text=found)
-    return Finding(rule, explanation, spans_of("contradicts", [anchor]), (check,))
+    both = read_terms(f"{difference.claimed} {difference.found}").keys()
+    are_linked = difference.kind == "name" and any(both <= pick.terms.keys() for pick in grounding.evidence.picks)
+    return None if are_linked else difference
 
 
-def denial_confirmed(grounding: Grounding) -> Finding | None:
-    """A bare "No" to a question that the best match answers in the question's own words."""
-    statement, anchor = grounding.statement, grounding.anchor
-    if (
-        list(statement.terms) != list(anchor.terms)
-        or restriction_after(anchor)
-        or anchor.above
-        or anchor.text.endswith("?")
-    ):
-        return None
-    difference = opposition(statement, anchor, grounding.anchor_terms)
-    if difference and difference[0] is Rule.NEGATION:
-        return Finding(
-            Rule.VERBATIM,
-            f"Read with the question, this is what {grounding.source_name(anchor)} says.",
-            spans_of("supports", [anchor]),
-        )
-    if _signature(statement.text, statement.words) == _signature(anchor.text, anchor.words):
-        return Finding(
-            Rule.NEGATION,
-            f"The answer says no, but {grounding.source_name(anchor)} says {quoted(anchor.text)}.",
-            spans_of("contradicts", [anchor]),
-        )
-    return None
-
-
-def opposition(statement: Statement, passage: Passage, passage_terms: set[str]) -> tuple[Rule, str, str] | None:
+def opposition(statement: Statement, passage: Passage, passage_terms: set[str]) -> Difference | None:
     """The one way in which a near copy opposes the passage, with the words on each side."""
     missing = [word for word in statement.words if word.term and word.term not in passage_terms]
     ours, theirs = negated_terms(statement.words), negated_terms(passage.words)
@@ -168,14 +104,14 @@ def opposition(statement: Statement, passage: Passage, passage_terms: set[str]) 
         flipped = (ours ^ theirs) & statement.terms.keys() & passage.terms.keys()
         # With a negation on each side, or an "only" or "unless", the two may say the same thing differently.
         if len(flipped) == 1 and not (ours and theirs) and _is_plain(statement.words, passage.words, *flipped):
-            return Rule.NEGATION, statement.text, passage.text
+            return Difference("negation", statement.text, passage.text)
         return None
     if ours != theirs & statement.terms.keys():
         return None
     spare = [word for word in passage.words if word.term and word.term not in statement.terms]
     for word in spare if len(missing) == 1 and len(statement.terms) > 2 else ():
         if are_opposites(missing[0], word) and _same_place(statement.words, missing, passage.words, [word], 1):
-            return Rule.ANTONYM, missing[0].lower, word.lower
+            return Difference("antonym", missing[0].lower, word.lower)
     if (
         all(statement.text[word.start].isupper() and word.start for word in missing)
         and len(statement.terms) > len(missing) + 1
@@ -183,7 +119,7 @@ def opposition(statement: Statement, passage: Passage, passage_terms: set[str]) 
         for run in _name_runs(passage.text, spare):
             if _same_place(statement.words, missing, passage.words, run, 2) and run[0].lower[0] != missing[0].lower[0]:
                 claimed = statement.text[missing[0].start : missing[-1].end]
-                return Rule.NAME_SWAPPED, claimed, passage.text[run[0].start : run[-1].end]
+                return Difference("name", claimed, passage.text[run[0].start : run[-1].end])
     return None
 
 

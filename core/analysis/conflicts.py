@@ -1,0 +1,113 @@
+"""Two current sources that say different things of one subject, where the claim follows one of them."""
+
+from collections.abc import Iterator, Sequence, Set
+from typing import NamedTuple
+
+from upheld.core.analysis.figures.tracing import Trace
+from upheld.core.analysis.grounding import Grounding
+from upheld.core.analysis.qualifiers.attached import attached_to
+from upheld.core.analysis.wording import are_opposites, opposition
+from upheld.core.quantities import Agreement, compare
+from upheld.core.sources.passage import Figure, Passage
+from upheld.core.text.words import is_negation, read_terms
+
+_SAME_WORDING = 0.75
+
+
+class Conflict(NamedTuple):
+    carrier: Passage
+    """The passage that the claim follows."""
+    other: Passage
+    claimed: str
+    found: str
+
+
+def find_conflict(grounding: Grounding, traces: Sequence[Trace]) -> Conflict | None:
+    return next(_over_figures(grounding, traces), None) or next(_over_words(grounding), None)
+
+
+def possible_dissenter(grounding: Grounding) -> Passage | None:
+    """Another source's passage on the same subject with a sign of the opposite view, for a judge to read."""
+    statement = grounding.statement
+    for other in _from_other_sources(grounding) if len(statement.terms) > 2 and not statement.is_code else ():
+        if other.cells or other in grounding.evidence.needed:
+            continue
+        opposed = {word.term for word in statement.words if any(are_opposites(word, theirs) for theirs in other.words)}
+        opposed -= other.terms.keys()
+        is_same_subject = statement.all_terms.keys() - opposed <= grounding.terms_around(other)
+        is_negated = any(map(is_negation, statement.words)) != any(map(is_negation, other.words))
+        # A passage with a qualifier of its own speaks of a narrower case.
+        if is_same_subject and bool(opposed) != is_negated and not any(attached_to(grounding, other)):
+            return other if _share_a_subject(grounding, grounding.anchor, other) else None
+    return None
+
+
+def _from_other_sources(grounding: Grounding) -> list[Passage]:
+    return [other for other in grounding.evidence.ranked if other.source != grounding.anchor.source]
+
+
+def _over_figures(grounding: Grounding, traces: Sequence[Trace]) -> Iterator[Conflict]:
+    for trace in traces:
+        agreeing = {match.passage.source for match in trace.matches}
+        others = [other for other in grounding.evidence.ranked if other.source not in agreeing]
+        for match in trace.matches[:1]:
+            twins = (other for other in others if _are_twins(grounding, match.passage, other))
+            for rival in (figure for twin in twins for figure in twin.figures if _differ_only_here(match, figure)):
+                # An answer that reports both figures has not taken a side.
+                if not read_terms(rival.quantity.text).keys() <= grounding.request.statements_holding.keys():
+                    yield Conflict(match.passage, rival.passage, trace.claimed.text, rival.quantity.text)
+
+
+def _differ_only_here(match: Figure, rival: Figure) -> bool:
+    """Two forecasts for two days do not conflict: their other figures differ too."""
+    if compare(match.quantity, rival.quantity) is not Agreement.DIFFERENT:
+        return False
+    if match.cell or rival.cell:
+        ours, theirs = match.passage.cells, rival.passage.cells
+        is_named = len(ours) > 1 and match.cell is not ours[0] and bool(theirs) and ours[0].value == theirs[0].value
+        return is_named and bool(match.cell and rival.cell and match.cell.name == rival.cell.name)
+    own = [figure.quantity for figure in match.passage.figures if figure is not match]
+    their = [figure.quantity for figure in rival.passage.figures if figure is not rival]
+    fewer, more = sorted((own, their), key=len)
+    return all(any(compare(one, other).supports for other in more) for one in fewer)
+
+
+def _over_words(grounding: Grounding) -> Iterator[Conflict]:
+    statement, anchor = grounding.statement, grounding.anchor
+    if grounding.share_held(grounding.anchor_terms) < 1 or opposition(statement, anchor, grounding.anchor_terms):
+        return
+    for other in _from_other_sources(grounding):
+        difference = opposition(statement, other, grounding.terms_around(other))
+        if difference and _are_twins(
+            grounding, anchor, other, set(read_terms(f"{difference.claimed} {difference.found}"))
+        ):
+            # A name in the subject marks another subject, not another opinion.
+            is_predicate = difference.kind != "name" or statement.text.rstrip(". ").endswith(difference.claimed)
+            if is_predicate:
+                yield Conflict(anchor, other, difference.claimed, difference.found)
+
+
+def _are_twins(grounding: Grounding, carrier: Passage, other: Passage, disputed: Set[str] = frozenset()) -> bool:
+    """Whether the other passage is worded like the carrier, and is about the same thing."""
+    ours, theirs = _without_figures(carrier), _without_figures(other)
+    shared = len(ours & theirs) + len(disputed & ours - theirs)
+    is_alike = shared >= max(1, _SAME_WORDING * max(len(ours), len(theirs)))
+    return is_alike and _share_a_subject(grounding, carrier, other, disputed)
+
+
+def _share_a_subject(grounding: Grounding, carrier: Passage, other: Passage, disputed: Set[str] = frozenset()) -> bool:
+    """Two hotels may have two ratings: what the claim or the question names at the carrier must be at the other."""
+    statement, index = grounding.statement, grounding.request.index
+    named = read_terms(f"{statement.background} {statement.reading}").keys() | grounding.request.question.terms.keys()
+    named = {term for term in named - disputed if not term[0].isdigit()}
+    if not named & grounding.terms_around(carrier) <= grounding.terms_around(other):
+        return False
+    ours, theirs = index.opening_names(carrier.source), index.opening_names(other.source)
+    return not (named & ours - theirs and theirs - ours)
+
+
+def _without_figures(passage: Passage) -> set[str]:
+    if passage.cells:
+        return {term for term in passage.terms if not term[0].isdigit()}
+    places = [range(figure.quantity.start, figure.quantity.end) for figure in passage.figures]
+    return {word.term for word in passage.words if word.term and not any(word.start in place for place in places)}

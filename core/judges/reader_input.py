@@ -1,0 +1,157 @@
+"""The premise and hypothesis that the local readers see. Training builds its pairs with the same code.
+
+A reader is poor at arithmetic and at noticing what is absent, so the premise shows what code has worked out:
+figures that code found equal are written the claim's way, qualifiers that the answer seems to lack stand in «», and
+notes follow in brackets. Any change here needs a refit: see training/README.md.
+"""
+
+from typing import NamedTuple
+
+import regex
+
+from upheld.core.analysis.analysis import Analysis
+from upheld.core.analysis.figures.tracing import digits_of, passages_beyond
+from upheld.core.analysis.grounding import Grounding
+from upheld.core.analysis.premise import focused_text, write_premise
+from upheld.core.claims.grammar import subject_of
+from upheld.core.quantities import Agreement, Quantity, compare
+from upheld.core.sources.passage import Passage
+from upheld.core.text.words import read_terms
+
+_LONGEST_TITLE_CHARS = 120
+_MOST_NOTES = 4
+_MOST_BEYOND = 3
+_MID_BEFORE = regex.compile(r"(?r)[\p{Latin}\d]|\d[.,:]")
+_MID_AFTER = regex.compile(r"[\p{Latin}\d]|[.,:]\d")
+_FORM_SIGNS = {"heading": "# ", "code": "Code: "}
+
+
+class Pair(NamedTuple):
+    premise: str
+    hypothesis: str
+    """It ends with the statement's own text."""
+
+
+def reader_input(analysis: Analysis) -> Pair:
+    return Pair(_premise(analysis), _hypothesis(analysis))
+
+
+def shown_passages(analysis: Analysis) -> list[Passage]:
+    """The best match's source comes first, and each source reads in its own order."""
+    evidence = analysis.grounding.evidence
+    rivals = [trace.rival.passage for trace in analysis.traces if trace.rival]
+    beyond = [*passages_beyond(analysis.traces, evidence.passages)[:_MOST_BEYOND], *rivals[:1]]
+    passages = {*evidence.passages, *beyond, *(above for one in beyond for above in one.above[-1:])}
+    sources = list(dict.fromkeys(pick.source for pick in evidence.picks))
+    rank = {source: at for at, source in enumerate(sources)}
+    return sorted(passages, key=lambda one: (rank.get(one.source, len(rank)), one.source, one.range, one.text))
+
+
+def _premise(analysis: Analysis) -> str:
+    premise = write_premise(shown_passages(analysis), _titles(analysis), lambda one: _annotated(analysis, one))
+    notes = _notes(analysis)
+    return f"{premise} ({'; '.join(notes)})" if notes else premise or "(no sources)"
+
+
+def _notes(analysis: Analysis) -> list[str]:
+    notes = [trace.note for trace in analysis.traces if (trace.derivation or trace.remark) and trace.note]
+    notes += [
+        f"{trace.rival.quantity.text} may fit, not {trace.claimed.text}" for trace in analysis.traces if trace.rival
+    ]
+    if analysis.code and analysis.code.unknown:
+        notes.append(f"not in the sources: {', '.join(analysis.code.unknown[:_MOST_NOTES])}")
+    elif analysis.code and analysis.code.copy:
+        notes.append("the code is a copy")
+    if analysis.action and analysis.action.calls:
+        notes.append(
+            f"tools run: {', '.join(call.name for call in analysis.action.calls[:_MOST_NOTES])}".replace("_", " ")
+        )
+    return list(dict.fromkeys(notes))[:_MOST_NOTES]
+
+
+def _hypothesis(analysis: Analysis) -> str:
+    """What is given, and not to be judged, comes first in brackets."""
+    statement = analysis.grounding.statement
+    given = " ".join(filter(None, [_situation(analysis), statement.background]))
+    text = _FORM_SIGNS.get(statement.form, "") + statement.text
+    return " ".join(filter(None, [given and f"({given})", statement.context, text]))
+
+
+def _situation(analysis: Analysis) -> str:
+    """What the asker says of their own case, where the claim draws on it or it may meet a condition."""
+    grounding = analysis.grounding
+    statement, situation = grounding.statement, grounding.request.question.situation
+    unheld = statement.all_terms.keys() - grounding.evidence.terms
+    is_drawn_on = not unheld.isdisjoint(read_terms(situation)) or any(trace.given for trace in analysis.traces)
+    meets_condition = any(one.kept_by in (None, "question") and one.type != "hedge" for one in analysis.qualifiers)
+    is_wanted = is_drawn_on or meets_condition or statement.form == "reply" or statement.background.endswith("?")
+    is_told = situation.lower() in f"{statement.background} {statement.context}".lower()
+    return f"{situation}." if is_wanted and not is_told else ""
+
+
+def _titles(analysis: Analysis) -> dict[int, str]:
+    """Only titles that name something in the claim which the passages do not."""
+    grounding = analysis.grounding
+    index, unheld = grounding.request.index, grounding.statement.all_terms.keys() - grounding.evidence.terms
+    return {
+        source: (index.sources[source].title or "")[:_LONGEST_TITLE_CHARS]
+        for source in {pick.source for pick in grounding.evidence.needed}
+        if not unheld.isdisjoint(index.title_terms[source])
+    }
+
+
+def _annotated(analysis: Analysis, passage: Passage) -> str:
+    matches = [
+        (trace.claimed, match) for trace in analysis.traces for match in trace.matches if match.passage is passage
+    ]
+    text = focused_text(
+        passage, analysis.grounding.statement.all_terms, [match.cell for _, match in matches if match.cell]
+    )
+    # Guillemets in a source must not pass for ours.
+    text = text.replace("«", '"').replace("»", '"')
+    text = _with_links(analysis.grounding, passage, text)
+    for qualifier in analysis.qualifiers:
+        if qualifier.passage is passage and not qualifier.kept_by:
+            text = _replace(text, qualifier.text, f"«{qualifier.text}»")
+    for found, claimed in {match.quantity.text: (match.quantity, claimed) for claimed, match in matches}.values():
+        text = _replace(text, found.text, _restated(found, claimed))
+    return text
+
+
+def _with_links(grounding: Grounding, passage: Passage, text: str) -> str:
+    """Spells out a second hop: "made at the Greyfen plant" gains ", which is in Ambrecht" from another passage."""
+    for other in grounding.evidence.needed if passage in grounding.evidence.needed else ():
+        subject = subject_of(other.text) if other is not passage and not other.cells else None
+        name = regex.sub(r"^The ", "", subject or "")
+        if (
+            subject
+            and name[0].isupper()
+            and text.rstrip(".").endswith(f" {name}")
+            and name not in grounding.statement.text
+        ):
+            return f"{text.rstrip('.')}, which{other.text.removeprefix(subject)}"
+    return text
+
+
+def _restated(found: Quantity, claimed: Quantity) -> str:
+    agreement = compare(claimed, found)
+    if (
+        not agreement.supports
+        or (digits_of(found) == digits_of(claimed) and not found.is_range)
+        or claimed.text in found.text
+    ):
+        return found.text
+    same_terms = (found.bound.direction, found.rates, found.kind) == (
+        claimed.bound.direction,
+        claimed.rates,
+        claimed.kind,
+    )
+    return claimed.text if agreement is Agreement.EQUAL and same_terms else f"{found.text} ({claimed.text})"
+
+
+def _replace(text: str, old: str, new: str) -> str:
+    """Whole words and numbers only: "5" is not in "15" or "5.5"."""
+    pieces = text.split(old)
+    for piece in pieces[1:]:
+        pieces[0] += (old if _MID_BEFORE.match(pieces[0]) or _MID_AFTER.match(piece) else new) + piece
+    return pieces[0]

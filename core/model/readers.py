@@ -1,0 +1,31 @@
+"""The models that one verifier runs, each in a process of its own that starts when it is first needed."""
+
+from upheld.core.model.choice import choose, choose_large
+from upheld.core.model.process import ModelProcess
+from upheld.core.model.settings import ModelSettings
+
+
+class Readers:
+    def __init__(self, settings: ModelSettings) -> None:
+        self.english_settings = settings.model_copy(update={"multilingual": False})
+        small, large = choose(self.english_settings), choose_large(settings)
+        self.small = ModelProcess(self.english_settings)
+        self.large = large and ModelProcess(self.english_settings, large)
+        self.multilingual = (
+            ModelProcess(settings) if settings.multilingual else self.small if small.multilingual else None
+        )
+        self.adapters = [choice.adapter.digest for choice in (small, large) if choice and choice.adapter]
+
+    def name(self, *, with_large: bool) -> str:
+        return f"{self.small.name} & {self.large.name}" if self.large and with_large else self.small.name
+
+    def start(self) -> None:
+        english = list(filter(None, (self.small, self.large)))
+        for process in english:
+            process.launch()
+        for process in english:
+            process.start()
+
+    def close(self) -> None:
+        for process in filter(None, (self.small, self.large, self.multilingual)):
+            process.close()
