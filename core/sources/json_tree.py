@@ -74,6 +74,8 @@ def _parse(text: str, place: Range) -> tuple[Json, int]:
             and not token["is_key"]
         ):
             break
+        if token["is_key"] and key_start is not None:
+            break
         done = token.end()
         if token["is_key"]:
             if len(stack) == 1:  # the object's opening was cut off

@@ -85,10 +85,11 @@ class RecordReader:
                 context, replace(row_passage(self.excerpt.source, cells[:1], context), part_of=rows[0].row)
             )
         keyed = Table(context.label, is_json=True)
+        result = next((field for field in nested if called and field.key.lower() in RESULT_KEYS), None)
         for field in nested:
             if field.kind == "object" and _ID_KEY.match(field.key):
                 yield from self.read(field, context, keyed)
-            elif called and field.key.lower() in RESULT_KEYS:
+            elif field is result:
                 yield from self.read(field, self._asked_about(fields, field, context))
             else:
                 yield from self.read(field, replace(context, label=_path(context.label, field.key)))

@@ -22,9 +22,9 @@ _NOT_A_SPEAKER = regex.compile(
     r"|summary|agenda|attendees|location|action items?|decision|review|description)(?: ?\d+)?"
 )
 _SMALL_WORD = regex.compile(r"\b\p{Ll}")
-_FIRST_PERSON = regex.compile(r"\b(?:I|i(?=['’ ])|[Mm]y|me)\b")
+_SPOKEN = regex.compile(r"\b(?:I|i(?=['’ ])|[Mm]y|me|[Uu][hm]|[Yy]eah|Okay|Thank you|Well(?=,))\b")
 _CONVERSATIONAL = regex.compile(r"(?i)\b(?:I|my|me|we|our|you|your|let's|yes|yeah|okay|ok|thanks)\b|\?")
-_OPENING_CHARS = 200
+_OPENING_CHARS = 400
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def find_turns(text: str, place: Range) -> list[Turn]:
     is_talk = sum(bool(_CONVERSATIONAL.search(opening)) for opening in openings) >= len(labels) / 4
     lines = sum(bool(line.strip()) for line in place.of(text).splitlines())
     is_mostly_turns = len(labels) >= lines / 4
-    takes_turns = 1 < len(set(names)) < len(names) or (is_mostly_turns and any(map(_FIRST_PERSON.search, openings)))
+    takes_turns = 1 < len(set(names)) < len(names) or (is_mostly_turns and bool(_SPOKEN.search(text, *place)))
     if not (is_timed or (is_talk and takes_turns)):
         return []
     return [Turn(Range(*label.span()), label["name"] or "") for label in labels]

@@ -317,3 +317,12 @@ def test_no_word_of_a_source_is_lost():
         found = {term for passage in read_source(0, text) for one in (passage, *passage.above) for term in one.terms}
         markup = read_terms("table tr th td b nbsp begin end tabular l rr toprule midrule bottomrule textbf")
         assert read_terms(text.replace("_", " ")).keys() - markup.keys() <= found, text
+
+
+@pytest.mark.parametrize(
+    "unit",
+    ['"a": ', "{", "[", "<a ", "<td colspan=99 rowspan=99>a<tr>", '{"tool":"a","result":', "|", "a,", "a  ", "```\n"],
+)
+def test_repeated_mark_up_gives_no_more_text_than_a_multiple_of_itself(unit):
+    text = unit * (30_000 // len(unit))
+    assert sum(len(passage.text) for passage in read_source(0, text)) < 5 * len(text)
