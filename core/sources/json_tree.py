@@ -90,9 +90,12 @@ def _parse(text: str, place: Range) -> tuple[Json, int]:
         else:
             whole = Range(start if key_start is None else key_start, end)
             node = _node(token, key, whole)
-            stack[min(len(stack) - 1, _DEEPEST)].children.append(node)
-            if mark in ("{", "["):
-                stack.append(node)
+            is_container = mark in ("{", "[")
+            if is_container and len(stack) > _DEEPEST:
+                node = stack[-1]  # what lies deeper is read as part of this level
+            else:
+                stack[-1].children.append(node)
+            stack += [node] * is_container
         key, key_start = "", None
     return Json(Range(place.start, end), root), keys
 
