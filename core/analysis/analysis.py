@@ -11,6 +11,8 @@ from upheld.core.analysis.figures.tracing import Trace, trace_figures
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.analysis.qualifiers.attached import Attached
 from upheld.core.analysis.qualifiers.keeping import qualifiers_of
+from upheld.core.claims.grammar import is_short
+from upheld.core.text.words import read_terms
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,13 @@ class Analysis:
     @property
     def has_evidence(self) -> bool:
         return bool(self.grounding.evidence.picks)
+
+    @property
+    def touches_evidence(self) -> bool:
+        """Whether the two share a word or near synonym. A claim of a word or two may do so through its context."""
+        statement, evidence = self.grounding.statement, self.grounding.evidence
+        around = read_terms(f"{statement.background} {statement.context}") if is_short(statement.text) else {}
+        return evidence.coverage > 0 or not evidence.terms.isdisjoint(around)
 
     @cached_property
     def traces(self) -> list[Trace]:

@@ -31,6 +31,9 @@ _NEIGHBOUR_WEIGHT = 0.12
 # A passage is worth reading for what it adds, and a little for being on the same subject.
 _RELEVANCE_SHARE = 0.2
 _NEIGHBOUR_BONUS = 1.4
+# One stretch of text reads better than scraps of several.
+_OTHER_SOURCE_SHARE = 0.75
+_WELL_COVERED = 0.7
 _LEAST_GAIN = 0.07
 _OPENS_RESTRICTION = LEXICON.pattern("opens_restriction")
 _RESTRICTS = LEXICON.pattern("restricts")
@@ -95,7 +98,7 @@ def _least_gain(coverage: float, picked: int, passages: int) -> float:
     """The less of a claim is covered, the likelier a paraphrase, and the more is worth reading on the chance."""
     if coverage >= 0.95:
         return _LEAST_GAIN * (1.3 if picked == 1 else 3)
-    unmatched = 0 if passages <= _READ_WHOLE or coverage < 0.2 else _LEAST_GAIN / 4
+    unmatched = 0 if passages <= _READ_WHOLE or coverage < 0.2 else _LEAST_GAIN / 3
     return _LEAST_GAIN if coverage >= 0.7 else _LEAST_GAIN / 2 if coverage >= 0.45 else unmatched
 
 
@@ -117,6 +120,14 @@ def _repeats(passage: Passage, pick: Passage) -> bool:
     return passage.text in pick.text and (
         not passage.above or not pick.above or passage.above[-1].text == pick.above[-1].text
     )
+
+
+def _surroundings(best: Passage, read: set[Passage], scope: Scope, tokens: int) -> Iterator[Passage]:
+    """A paraphrase often draws on the sentences beside its best match, which need share no word with it."""
+    for beside in (best.following, best.previous):
+        if beside and beside not in read and beside.tokens <= tokens and not beside.cells and beside.position in scope:
+            tokens -= beside.tokens
+            yield beside
 
 
 def _hints(statements: Sequence[Statement], position: int, question_terms: dict[str, str]) -> dict[str, float]:
@@ -170,10 +181,8 @@ class Search:
 
     def _widened(self, scope: Scope) -> Evidence:
         evidence = self._cover(scope, self._tokens + _WIDENING_TOKENS, _least_wide_gain)
-        # What a sentence means often rests on the one before or after it, which need share no word with the claim.
-        best = evidence.picks[0]
-        beside = (one for one in (best.previous, best.following) if one and not one.cells and one.position in scope)
-        return replace(evidence, picks=tuple(dict.fromkeys([*evidence.picks, *beside])))
+        beside = _surroundings(evidence.picks[0], set(evidence.picks), scope, _WIDENING_TOKENS)
+        return replace(evidence, picks=(*evidence.picks, *beside))
 
     def _cover(self, scope: Scope, tokens: int, least_gain: Callable[[float, int], float]) -> Evidence:
         positions = self._candidates(scope)
@@ -209,7 +218,11 @@ class Search:
             read |= added
             covered = np.maximum(covered, matches[:, best])
             appeal[np.abs(positions - passage.position) == 1] *= _NEIGHBOUR_BONUS
+            if len(picks) == 1:
+                appeal[[other.source != passage.source for other in candidates]] *= _OTHER_SOURCE_SHARE
         coverage = float(covered[: self._claim_rows].sum())
+        if picks and coverage < _WELL_COVERED:
+            picks += _surroundings(picks[0], read, scope, tokens)
         return Evidence(
             tuple(picks),
             tuple(needed or picks[:1]),

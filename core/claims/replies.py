@@ -22,15 +22,19 @@ class Reply(NamedTuple):
     meaning: str
     rest: str
     """What its sentence goes on to say."""
+    question: str = ""
+    """In place of a meaning, where the question cannot be turned round."""
 
 
 def read_reply(question: Question, sentence: str, answer: str) -> Reply | None:
-    """None where the sentence is no reply, or the question cannot be turned round; a judge then reads the two."""
+    """None where the sentence does not open with yes or no."""
     # "Sure!" is a courtesy before an answer, but with no answer after it, it means yes.
     opening = _OPENING.match(sentence) or (_NOD.match(sentence) if len(answer) < _LONGEST_NOD_CHARS else None)
-    meaning = opening and question.answered(affirmed=bool(opening["yes"]))
-    if not opening or not meaning:
+    if not opening:
         return None
+    meaning = question.answered(affirmed=bool(opening["yes"]))
+    if not meaning:
+        return Reply("", sentence, question.asked) if question.asked and opening.re is _OPENING else None
     rest = sentence[opening.end() :].strip()
     if not rest or _ECHO.fullmatch(rest):
         return Reply(f"{meaning}.", "")

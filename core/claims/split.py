@@ -119,12 +119,13 @@ class Splitter:
 
     def _read_sentence(self, sentence: Statement) -> None:
         if reply := self._reply_in(sentence.text):
-            self._add(replace(sentence, text=reply.rest, context=reply.meaning, form="reply"))
+            self._add(_as_reply(sentence, reply))
             self._has_opened = True
             return
         text = grammar.resolve_pronoun(sentence.text, self._subject)
         background = ""
-        if grammar.leans_back(text) or (not sentence.context and grammar.is_short(text)):
+        is_elliptical = grammar.is_short(text) or not (self._has_opened or grammar.has_verb(text))
+        if grammar.leans_back(text) or (is_elliptical and not sentence.context):
             background = _opening(self._last_text()) if self._has_opened else self._question.asked
         self._subject = grammar.subject_of(text)
         self._has_opened = self._has_opened or not grammar.is_short(text)
@@ -154,11 +155,7 @@ class Splitter:
             if found := list(_WORDLESS.finditer(self._answer, *gap)):
                 sign = self.whole(Range(found[0].start(), found[-1].end()))
                 reply = None if statements else read_reply(self._question, sign.text, self._answer)
-                wordless.append(
-                    replace(sign, text=reply.rest, context=reply.meaning, form="reply")
-                    if reply
-                    else replace(sign, background=self._question.asked)
-                )
+                wordless.append(_as_reply(sign, reply) if reply else replace(sign, background=self._question.asked))
         return sorted(statements + wordless, key=lambda statement: statement.range)
 
     def _places(self, block: Block) -> list[Range]:
@@ -184,6 +181,10 @@ class Splitter:
     def _last_text(self) -> str:
         last = self._found[-1] if self._found else None
         return "" if last is None or last.is_code else last.reading if last.form == "reply" else last.text
+
+
+def _as_reply(sentence: Statement, reply: Reply) -> Statement:
+    return replace(sentence, text=reply.rest, context=reply.meaning, background=reply.question, form="reply")
 
 
 def _rows_after(blocks: list[Block], header: int) -> list[Block]:

@@ -42,7 +42,7 @@ class Statement:
 
     @cached_property
     def terms(self) -> dict[str, str]:
-        return read_terms(self.reading if self.form == "reply" else self.text)
+        return read_terms(f"{self.background} {self.reading}" if self.form == "reply" else self.text)
 
     @cached_property
     def all_terms(self) -> dict[str, str]:

@@ -94,7 +94,7 @@ class LocalJudge:
     def _finding(self, assessment: _Assessment) -> Finding:
         reading, doubt = assessment.reading, assessment.doubt
         analysis, grounding = reading.analysis, reading.analysis.grounding
-        if not reading.asserts_nothing and grounding.evidence.coverage == 0:
+        if not (reading.asserts_nothing or analysis.touches_evidence):
             # With no word or near synonym in common, nothing has been located, whatever the model makes of it.
             doubt = max(doubt, DOUBT_LIMITS["lenient"])
         doubt = round(doubt, 4)
