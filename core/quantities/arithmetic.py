@@ -1,7 +1,7 @@
 """Recomputing a claim's figure from other figures, in up to three steps."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -14,7 +14,8 @@ from upheld.core.quantities.scales import magnitude, scale_of
 MOST_OPERANDS = {1: 16, 2: 7, 3: 4}
 """For each number of steps, the largest group that is searched."""
 # Enough sums will land on any figure. The search ends when those tried would fit this share of figures like the claim's.
-_GREATEST_LUCK = 0.08
+_GREATEST_LUCK = 0.06
+_GREATEST_DIRECT_LUCK = 0.3
 _FREE_RESULTS = 2
 _ROUGH = 0.1
 _REACH_OF_A_BOUND = 0.25
@@ -27,6 +28,8 @@ class Derivation:
     operands: tuple[Quantity, ...]
     result: str = ""
     """The formula's own result, where the claim rounds it."""
+    is_direct: bool = True
+    """It uses only figures that the claim gives or names."""
 
 
 class Group(NamedTuple):
@@ -35,6 +38,8 @@ class Group(NamedTuple):
     figures: Sequence[Quantity]
     is_series: bool = False
     """A row, column or list, of which only the total and the mean are tried."""
+    is_direct: bool = False
+    """The claim gives or names these figures, so a result from them is believed more readily."""
 
 
 class Target:
@@ -58,21 +63,22 @@ class Target:
             self.is_whole = False
             self.low, self.high = (self.low, value + beyond) if claimed.bound.direction > 0 else (value - beyond, value)
         self._width = max(self.high - self.low, step if self.is_whole else 0)
-        self._nearby: set[float] = set()
+        self._covered: set[int] = set()
 
-    def first_fit(self, results: Sequence[Expression]) -> Expression | None:
+    def first_fit(self, results: Sequence[Expression], is_direct: bool) -> Expression | None:
         low, high = self.value / 2, self.value * 2
-        near = [result for result in results if low <= abs(result.value) <= high]
-        values = {round(abs(result.value), 9) for result in near}
-        self._nearby |= {value for value in values if value.is_integer()} if self.is_whole else values
-        if self.is_spent:
+        near = [abs(result.value) for result in results if low <= abs(result.value) <= high]
+        near = [value for value in near if round(value, 9).is_integer()] if self.is_whole else near
+        self._covered.update(round(value / self._width) for value in near)
+        is_first = is_direct and len(self._covered) <= _FREE_RESULTS
+        if not is_first and self.luck > (_GREATEST_DIRECT_LUCK if is_direct else _GREATEST_LUCK):
             return None
         return next((result for result in results if self.low <= abs(result.value) <= self.high), None)
 
     @property
-    def is_spent(self) -> bool:
-        tried = len(self._nearby)
-        return tried > _FREE_RESULTS and tried * self._width > _GREATEST_LUCK * 1.5 * self.value
+    def luck(self) -> float:
+        """Of the figures from half the claimed one to twice it, the share that the results so far would fit."""
+        return len(self._covered) * self._width / (1.5 * self.value)
 
 
 def derive(
@@ -85,13 +91,13 @@ def derive(
     if claimed.kind not in AMOUNT_KINDS or claimed.is_range or not claimed.value:
         return None
     goal = goal_of(claimed)
-    targets = [Target(claimed, tolerance, scale) for scale in _scales(claimed, groups, scales)]
-    for results in _batches(claimed, groups, most_steps):
+    targets = [Target(one, tolerance, scale) for one in claimed.readings for scale in _scales(one, groups, scales)]
+    for results, is_direct in _batches(claimed, groups, most_steps):
         fitting = [result for result in results if _has_unit(result, goal)]
         for target in targets:
-            if found := target.first_fit(fitting):
-                return _derivation(found, target, claimed)
-        if targets[0].is_spent:
+            if found := target.first_fit(fitting, is_direct):
+                return replace(_derivation(found, target, claimed), is_direct=is_direct)
+        if targets[0].luck > _GREATEST_DIRECT_LUCK:
             break
     return None
 
@@ -102,7 +108,7 @@ def _scales(claimed: Quantity, groups: Sequence[Group], unstated: Sequence[int])
         return [1]
     if (own := scale_of(claimed)) > 1:
         return [1, *(1 / scale for scale in unstated if scale <= own)]
-    return sorted({1, *(scale_of(figure) for group in groups for figure in group.figures[:2])})
+    return sorted({1, *(scale_of(figure) for group in groups[:8] for figure in group.figures[:2])})
 
 
 def _has_unit(result: Expression, goal: str) -> bool:
@@ -111,12 +117,13 @@ def _has_unit(result: Expression, goal: str) -> bool:
     return result.unit == goal or (result.unit == BARE and goal != RATIO)
 
 
-def _batches(claimed: Quantity, groups: Sequence[Group], most_steps: int) -> Iterator[list[Expression]]:
+def _batches(claimed: Quantity, groups: Sequence[Group], most_steps: int) -> Iterator[tuple[list[Expression], bool]]:
     """Every group in one step, then every group in two, and so on. The first group stays a step ahead."""
     searches = [_series(claimed, group) if group.is_series else _steps(claimed, group, most_steps) for group in groups]
-    for search in [*searches[:1], *searches * most_steps]:
+    order = list(zip(searches, groups, strict=True))
+    for search, group in [*order[:1], *order * most_steps]:
         if results := next(search, None):
-            yield results
+            yield results, group.is_direct
 
 
 def _series(claimed: Quantity, group: Group) -> Iterator[list[Expression]]:

@@ -4,7 +4,7 @@ from enum import StrEnum
 from fractions import Fraction
 from itertools import product
 
-from upheld.core.quantities.quantity import AMOUNT_KINDS, Bound, DateParts, Kind, Quantity
+from upheld.core.quantities.quantity import AMOUNT_KINDS, MINUTES_A_DAY, Bound, DateParts, Kind, Quantity
 from upheld.core.quantities.units import PERIODS, in_unit_of, same_currency
 
 _ESTIMATE_WIDENING = 5
@@ -100,6 +100,9 @@ def _compare_readings(claimed: Quantity, found: Quantity, tolerance: float) -> A
     if Kind.IDENTIFIER in (claimed.kind, found.kind):
         return _identifiers(claimed, found)
     kinds = {claimed.kind, found.kind}
+    if claimed.zone and found.zone:
+        shifts = {ours - theirs for ours, theirs in zip(claimed.zone, found.zone, strict=True)}
+        return _best([_points(claimed, _shifted(found, shift)) for shift in shifts])
     if len(kinds) == 1 or kinds == {Kind.YEAR, Kind.DATE}:
         return _points(claimed, found)
     if claimed.kind is Kind.ORDINAL and found.date and not claimed.noun:  # "on the 3rd"
@@ -109,6 +112,11 @@ def _compare_readings(claimed: Quantity, found: Quantity, tolerance: float) -> A
     is_rank = kinds == {Kind.ORDINAL, Kind.NUMBER} and not (claimed if claimed.kind is Kind.NUMBER else found).noun
     is_same = (claimed.value, claimed.high) == (found.value, found.high)
     return _equal_if((is_year_or_count or is_rank) and is_same, Agreement.UNRELATED)
+
+
+def _shifted(time: Quantity, minutes: int) -> Quantity:
+    high = None if time.high is None else (time.high + minutes) % MINUTES_A_DAY
+    return time._replace(value=(time.value + minutes) % MINUTES_A_DAY, high=high)
 
 
 def _identifiers(claimed: Quantity, found: Quantity) -> Agreement:

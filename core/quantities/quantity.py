@@ -94,6 +94,8 @@ class Quantity(NamedTuple):
     """The words may be an idiom or a name rather than a figure."""
     date: DateParts | None = None
     last_date: DateParts | None = None
+    zone: tuple[int, int] | None = None
+    """A time's minutes ahead of UTC, in winter and in summer."""
     code: str | None = None
     """An identifier's digits, with dots kept in a version."""
     alternative: "Quantity | None" = None

@@ -12,6 +12,8 @@ from upheld.core.quantities.quantity import Quantity
 _MONTHS = {"month": 1, "quarter": 3, "year": 12, "decade": 120, "century": 1200}
 _DAY = 86_400
 _SECONDS = {
+    "nanosecond": Fraction(1, 10**9),
+    "microsecond": Fraction(1, 10**6),
     "millisecond": Fraction(1, 1000),
     "second": 1,
     "minute": 60,

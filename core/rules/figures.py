@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from upheld.core.analysis.analysis import Analysis
-from upheld.core.analysis.figures.claimed import is_tally
 from upheld.core.analysis.figures.tracing import Trace
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.language import LEXICON
@@ -70,18 +69,7 @@ def _where_found(trace: Trace) -> str | None:
 
 
 def _is_outranked(trace: Trace) -> bool:
-    assert trace.contest
-    contest = trace.contest
-    if not trace.is_accounted_for:
-        return contest.for_rival >= 0.4 * contest.label and not trace.is_quoted_too
-    if is_tally(trace.claimed) and not trace.matches:
-        return contest.for_rival >= 0.5 * contest.label and not trace.is_quoted_too
-    return (
-        bool(trace.matches)
-        and contest.for_rival >= 2
-        and contest.for_match <= 0.1 * contest.for_rival
-        and bool(contest.rival.cell)
-    )
+    return bool(trace.other_tier)
 
 
 def _differs(grounding: Grounding, trace: Trace, rival: Figure) -> Finding:

@@ -1,4 +1,4 @@
-"""The figures of a statement that need checking, with their labels."""
+"""The figures of a statement that need checking, with their labels and what the wording says of each."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,16 +7,22 @@ import regex
 
 from upheld.core.analysis.figures.labels import Label, Wording, is_period, merged
 from upheld.core.claims.statement import Statement
+from upheld.core.language import LEXICON
 from upheld.core.quantities import Kind, Quantity, read_quantities
+from upheld.core.sources.scales import stated_scale, with_scale
+
+CODE = regex.compile(r"(?<![\w/.=-])(?=\w*\d{3})(?:\p{Lu}{2,5}\d{3,}|\p{L}\w*_\d{4,})(?![\w/-]|\.\w)")
+"""A flight, order or account number, such as HAT214 or gift_card_2550356."""
 
 _CONTEXT = 0.6
 _LARGEST_TALLY = 12
-_RISE = regex.compile(
-    r"(?i)\b(?:rose|rises?|risen|gr[eo]wn?|growth|increas\w+|climb\w+|jump\w+|gain\w*|up|higher|more)\b"
-)
-_FALL = regex.compile(
-    r"(?i)\b(?:fell|fall\w*|drop\w*|de(?:creas|clin)\w+|shr[aiu]nk|down|cut|reduc\w+|slip\w+|lower|less)\b"
-)
+_NEARBY_CHARS = 30
+_RISE, _FALL = LEXICON.pattern("rises"), LEXICON.pattern("falls")
+_BEFORE_A_RESULT = regex.compile(rf"(?ir)\b{LEXICON.source('before_a_result')}[ :]*(?:\w+ )?$")
+_AFTER_A_RESULT = regex.compile(rf"(?i) (?:\w+ )?{LEXICON.source('after_a_result')}\b")
+_ABOUT_THE_ANSWER = LEXICON.pattern("about_the_answer")
+_ROUND_THE_CLOCK = regex.compile(r"\b24 ?[/x×] ?7\b")
+_LIST_NUMBER = regex.compile(r"\d{1,2}[.)]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +31,15 @@ class ClaimedFigures:
 
     @cached_property
     def figures(self) -> list[Quantity]:
-        return [self._directed(figure) for figure in self.statement.figures if not _may_be_idiom(figure)]
+        """Those that may be idiom, or speak of the answer itself, are marked `weak`."""
+        text = self.statement.text
+        if self.statement.is_code or _LIST_NUMBER.fullmatch(text):
+            return []
+        codes = [
+            Quantity(Kind.IDENTIFIER, *code.span(), text=code[0], dimension="name", code=code[0].lower())
+            for code in CODE.finditer(text)
+        ]
+        return [self._as_meant(figure) for figure in self.statement.figures] + codes
 
     @cached_property
     def context_figures(self) -> list[Quantity]:
@@ -41,6 +55,20 @@ class ClaimedFigures:
         has_period = any(map(is_period, self._wording.keys))
         return merged(own, {key for key in self._context_keys if not (has_period and is_period(key))}, _CONTEXT)
 
+    def is_tally(self, figure: Quantity) -> bool:
+        """A small count, most often of what the text lists: "two things", "of the three", "Here are 3 options:"."""
+        if figure.kind is Kind.NUMBER and not figure.value and not figure.is_range:  # a table has a dash for it
+            return True
+        is_small = figure.kind in (Kind.NUMBER, Kind.ORDINAL) and figure.value <= _LARGEST_TALLY and not figure.rates
+        introduces = self.statement.form == "heading" or self.statement.text.endswith(":")
+        return is_small and (not any(map(str.isdigit, figure.text)) or (introduces and bool(figure.noun)))
+
+    def is_result(self, figure: Quantity) -> bool:
+        """Whether it is worded as the result of a sum: "rose by $5", "$5 more", "together $5"."""
+        text = self.statement.text
+        before = _BEFORE_A_RESULT.match(text, max(figure.start - _NEARBY_CHARS, 0), figure.start)
+        return bool(before or _AFTER_A_RESULT.match(text, figure.end) or text.endswith("+", 0, figure.start))
+
     @cached_property
     def _wording(self) -> Wording:
         return Wording(self.statement.text, self.statement.figures)
@@ -49,21 +77,25 @@ class ClaimedFigures:
     def _context_keys(self) -> set[str]:
         return Wording(self.statement.context, self.context_figures).keys
 
-    def _directed(self, figure: Quantity) -> Quantity:
-        """A percentage with the direction of the change that it measures, which decides its base."""
-        if figure.kind is not Kind.PERCENT:
-            return figure
-        text = self.statement.text
-        rises, falls = bool(_RISE.search(text)), bool(_FALL.search(text))
-        return figure._replace(effect=-1 if figure.value < 0 else rises - falls)
+    @cached_property
+    def _direction(self) -> int:
+        return bool(_RISE.search(self.statement.text)) - bool(_FALL.search(self.statement.text))
 
+    @cached_property
+    def _scale(self) -> str:
+        """An answer's table may state its scale once, as a source's does."""
+        return stated_scale(self.statement.reading)
 
-def is_tally(figure: Quantity) -> bool:
-    """A small count in words, which most often counts what the text goes on to list: "two things", "of the three"."""
-    is_small = figure.kind in (Kind.NUMBER, Kind.ORDINAL) and figure.value <= _LARGEST_TALLY and not figure.rates
-    return is_small and not any(map(str.isdigit, figure.text))
+    @cached_property
+    def _idioms(self) -> list[tuple[int, int]]:
+        patterns = (_ROUND_THE_CLOCK, _ABOUT_THE_ANSWER)
+        return [found.span() for pattern in patterns for found in pattern.finditer(self.statement.text)]
 
-
-def _may_be_idiom(figure: Quantity) -> bool:
-    """ "The third reviewer" points at someone, as "the first" and "the second" do, and measures nothing."""
-    return figure.weak or (figure.kind is Kind.ORDINAL and figure.text.lower() == "third")
+    def _as_meant(self, figure: Quantity) -> Quantity:
+        # "The third reviewer" points at someone, as "the first" and "the second" do, and measures nothing.
+        is_pointer = figure.kind is Kind.ORDINAL and figure.text.lower() == "third"
+        if is_pointer or any(start < figure.end and figure.start < end for start, end in self._idioms):
+            return figure._replace(weak=True)
+        if figure.kind is Kind.PERCENT:  # the direction of a change decides its base
+            return figure._replace(effect=-1 if figure.value < 0 else self._direction)
+        return with_scale(figure, self._scale, False, "")

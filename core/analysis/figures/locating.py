@@ -14,6 +14,7 @@ from upheld.core.sources.passage import Figure
 _MOST_CANDIDATES = 48
 _REACH_OF_A_BOUND = 0.25
 _SHORTEST_ENDING = 4
+_LARGEST_SMALL_NUMBER = 12
 
 
 class Located(NamedTuple):
@@ -25,6 +26,9 @@ class Located(NamedTuple):
 
 def locate(claimed: Quantity, terms: set[str], sources: SourceFigures, tolerance: float) -> Located:
     """`terms` are the claim's, and choose among a great many figures of one value."""
+    if claimed.dimension == "name":
+        passages = sources.names.get(claimed.code or "", [])[:_MOST_CANDIDATES]
+        return Located(tuple(Figure(claimed, passage) for passage in passages))
     candidates = list(dict.fromkeys(_candidates(claimed, sources)))
     if len(candidates) > _MOST_CANDIDATES:
         size = magnitude(claimed)
@@ -42,6 +46,8 @@ def locate(claimed: Quantity, terms: set[str], sources: SourceFigures, tolerance
 
 def agreement(claimed: Quantity, figure: Figure, sources: SourceFigures, tolerance: float) -> Agreement:
     """The best that any reading of the source's figure does for the claim's."""
+    if _is_coincidence(claimed, figure):
+        return Agreement.UNRELATED
     best = _settled(claimed, figure.quantity, tolerance)
     if best.rank >= Agreement.BOUND_DROPPED.rank:
         return best
@@ -49,6 +55,17 @@ def agreement(claimed: Quantity, figure: Figure, sources: SourceFigures, toleran
         if (other := _settled(ours, theirs, tolerance)).rank >= Agreement.BOUND_DROPPED.rank:
             return other
     return best
+
+
+def _is_coincidence(claimed: Quantity, figure: Figure) -> bool:
+    """Small numbers are everywhere: "first-line" does not state "once a day", nor "Windows 10" "10 minutes"."""
+    found = figure.quantity
+    if figure.cell or claimed.is_temporal or claimed.value > _LARGEST_SMALL_NUMBER or claimed.value.denominator != 1:
+        return False
+    if found.weak and Kind.NUMBER in (claimed.kind, found.kind) and claimed.noun != found.noun:
+        return not claimed.weak and "times" in (claimed.noun, found.noun)
+    is_lone_number = len(figure.passage.text) <= len(found.text) + 1
+    return is_lone_number and found.kind is Kind.NUMBER and figure.passage.text.endswith(".")
 
 
 def _settled(claimed: Quantity, found: Quantity, tolerance: float) -> Agreement:
@@ -73,7 +90,7 @@ def _other_readings(claimed: Quantity, figure: Figure, sources: SourceFigures) -
     # Words say which way a loss or a fall goes, and a table's brackets mark costs as well as losses.
     if claimed.dimension != "temperature" and not (claimed.is_range or found.is_range):
         claimed, found = (one._replace(value=abs(one.value)) for one in (claimed, found))
-    if Kind.NUMBER in (claimed.kind, found.kind) and (figure.cell or claimed.value > 12 or claimed.step < 1):
+    if Kind.NUMBER in (claimed.kind, found.kind) and (figure.cell or claimed.value > _LARGEST_SMALL_NUMBER or claimed.step < 1):
         claimed, found = (one._replace(noun=None) for one in (claimed, found))
     if figure.cell:  # its rate is a guess from the header
         found = found._replace(rates=())
@@ -84,7 +101,13 @@ def _other_readings(claimed: Quantity, figure: Figure, sources: SourceFigures) -
     if ours == 1 and theirs > 1 and (figure.cell or claimed.kind is Kind.NUMBER):
         yield claimed, rescaled(found, over=theirs)._replace(kind=Kind.NUMBER, currency=None, noun=None)
     elif claimed.step > 1 and theirs == 1:
-        yield from ((claimed, rescaled(found, times=scale)) for scale in sources.unstated_scales if figure.cell)
+        # The same digits without their scale, or a table that leaves its scale to be understood.
+        scales = {*(sources.unstated_scales if figure.cell else ()), *([ours] if _has_many_digits(claimed) else ())}
+        yield from ((claimed, rescaled(found, times=scale)) for scale in sorted(scales))
+
+
+def _has_many_digits(claimed: Quantity) -> bool:
+    return claimed.value / claimed.step >= 100
 
 
 def _candidates(claimed: Quantity, sources: SourceFigures) -> Iterator[Figure]:
@@ -97,7 +120,7 @@ def _candidates(claimed: Quantity, sources: SourceFigures) -> Iterator[Figure]:
         size, reach = magnitude(reading), float(min(reading.step, 10**300)) / 2
         if reading.bound is not Bound.EXACT:
             reach = max(reach, min(float(min(coarse_step(reading), 10**300)), size * _REACH_OF_A_BOUND))
-        scales = [1, *(sources.unstated_scales if reading.step > 1 else ())] + [100] * (reading.kind is Kind.PERCENT)
+        scales = [1, *((*sources.unstated_scales, scale_of(reading)) if reading.step > 1 else ())] + [100] * (reading.kind is Kind.PERCENT)
         for scale in scales:
             yield from sources.between((size - reach) / scale, (size + reach) / scale)
 

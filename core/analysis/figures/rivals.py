@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from upheld.core.analysis.figures.labels import Label
-from upheld.core.analysis.figures.source_figures import SourceFigures
+from upheld.core.analysis.figures.labels import Label, family
+from upheld.core.analysis.figures.source_figures import MONEY_FIELDS, SourceFigures, is_value
 from upheld.core.quantities import Kind, Quantity
 from upheld.core.sources.passage import Figure
 from upheld.core.text.words import stem
+
+_OWN_CLAUSE = 1
 
 
 class Contest(NamedTuple):
@@ -20,6 +22,8 @@ class Contest(NamedTuple):
     shared: float
     label: float
     """All of the claim's label that the sources use."""
+    named: float
+    """Of what tells the rival's cell from the match's, the share that the claim names."""
 
 
 def fit(label: Label, figure: Figure, sources: SourceFigures) -> float:
@@ -37,18 +41,59 @@ def contest(label: Label, match: Figure | None, others: Iterable[Figure], source
     leads = [weight * (theirs.get(key, 0) - ours.get(key, 0)) for key, weight in weights.items()]
     for_rival, for_match = sum(lead for lead in leads if lead > 0), -sum(lead for lead in leads if lead < 0)
     known = sum(weight for key, weight in weights.items() if key in sources.index or not key[0].isalnum())
-    return Contest(rival, for_rival, for_match, fits[rival] - for_rival, known)
+    telling = [key for key, weight in theirs.items() if weight > ours.get(key, 0) and weight > 0.5]
+    named = sum(label.get(key, 0) >= 0.5 for key in telling) / max(len(telling), 1)
+    return Contest(rival, for_rival, for_match, fits[rival] - for_rival, known, named)
 
 
-def measures_the_same(claimed: Quantity, figure: Figure) -> bool:
-    """Whether two figures are of one kind of thing, beyond being comparable as numbers."""
+def may_be_mistaken(
+    claimed: Quantity, label: Label, match: Figure | None, figure: Figure, sources: SourceFigures
+) -> bool:
+    """Whether the figure is of the same kind of thing as the claim's, beyond being comparable as a number."""
     found = figure.quantity
-    if Kind.NUMBER not in (claimed.kind, found.kind) and claimed.kind is not Kind.ORDINAL:
+    if figure.cell and not is_value(figure):  # a column's name is a label
+        return False
+    if match and match.cell and is_value(match):
+        return _are_alike_cells(match, figure) or _is_named_cell(claimed, label, match, figure, sources)
+    if claimed.is_temporal or (claimed.kind is found.kind and claimed.kind not in (Kind.NUMBER, Kind.ORDINAL)):
         return True
     if figure.cell:
-        return len(figure.cell.value) <= len(found.text) + 4 or _count_alike(claimed, found)
-    return claimed.kind is found.kind and _count_alike(claimed, found)
+        return _is_named_cell(claimed, label, match, figure, sources)
+    if Kind.NUMBER not in (claimed.kind, found.kind) or claimed.kind is found.kind:
+        return _count_alike(claimed, label, figure, sources)
+    return False
 
 
-def _count_alike(claimed: Quantity, found: Quantity) -> bool:
-    return stem(claimed.noun) == stem(found.noun) if claimed.noun and found.noun else not (claimed.noun or found.noun)
+def _are_alike_cells(match: Figure, figure: Figure) -> bool:
+    """In one table, or under one field's name. A record's fields are alike only if their names have a word in common."""
+    if not (match.cell and figure.cell) or family(match.quantity) != family(figure.quantity):
+        return False
+    table = match.passage.table
+    if table and table.is_json:
+        return not match.cell.name_terms.keys().isdisjoint(figure.cell.name_terms)
+    return table is figure.passage.table or match.cell.name == figure.cell.name
+
+
+def _is_named_cell(
+    claimed: Quantity, label: Label, match: Figure | None, figure: Figure, sources: SourceFigures
+) -> bool:
+    """A bare number in a cell measures what its column or row is called."""
+    cell, table = figure.cell, figure.passage.table
+    if not cell or claimed.is_temporal or len(cell.value) > len(figure.quantity.text) + 4:
+        return False
+    if claimed.kind is Kind.MONEY and not (match and match.cell):
+        return not (table and table.is_json) or not MONEY_FIELDS.isdisjoint(cell.name_terms)
+    if claimed.kind is not Kind.NUMBER or figure.quantity.kind is not Kind.NUMBER:
+        return False
+    names = sources.keys(cell.name) | (set() if table and table.is_json else sources.row_keys(figure.passage, cell))
+    if claimed.noun:
+        return stem(claimed.noun) in names
+    return any(label.get(name, 0) >= _OWN_CLAUSE for name in names) and any(map(str.isdigit, claimed.text))
+
+
+def _count_alike(claimed: Quantity, label: Label, figure: Figure, sources: SourceFigures) -> bool:
+    """Either's noun may stand a word or two from the other's figure: "five treatments", "five types of treatment"."""
+    ours, theirs = claimed.noun, figure.quantity.noun
+    if not (ours and theirs):
+        return ours == theirs
+    return sources.label(figure).get(stem(ours), 0) >= _OWN_CLAUSE or label.get(stem(theirs), 0) >= _OWN_CLAUSE

@@ -9,15 +9,20 @@ import regex
 
 from upheld.core.analysis.figures.labels import Label, Wording, is_period, merged, period_keys
 from upheld.core.analysis.figures.relative_dates import relative_dates
+from upheld.core.language import LEXICON
+from upheld.core.text.words import read_terms
 from upheld.core.quantities import Kind, Quantity, read_quantities
 from upheld.core.quantities.quantity import AMOUNT_KINDS
 from upheld.core.quantities.scales import SCALES, magnitude, scale_of
 from upheld.core.sources.index import SourceIndex
 from upheld.core.sources.passage import Cell, Figure, Passage, Table
 
+MONEY_FIELDS = frozenset(read_terms(LEXICON.entries["money_fields"]))
+
 _CONTEXT, _PREVIOUS, _OTHER_FIELD = 0.5, 0.3, 0.8
 _PERIOD_WEIGHT = 2.5
 _SCALE_WORD = regex.compile(r"(?i)\b(?:thousand|million|billion)s?\b|\d(?:m|bn)\b|['’]000")
+_NAME = regex.compile(r"\p{L}\w{0,60}?[- ]?\d{3,}")
 _CODE = regex.compile(r"\d+(?:\.\d+)*")
 
 
@@ -68,6 +73,15 @@ class SourceFigures:
             for code in _CODE.finditer(passage.text):
                 codes[code[0][-4:]].append((passage, code))
         return codes
+
+    @cached_property
+    def names(self) -> dict[str, list[Passage]]:
+        """Every word with digits in it, in lower case, and without a hyphen or space before them."""
+        names = defaultdict(list)
+        for passage in self.index.passages:
+            for name in _NAME.findall(f"{passage.label} {passage.text}".lower()):
+                names[name.replace("-", "").replace(" ", "")].append(passage)
+        return names
 
     def weight(self, key: str) -> float:
         return _PERIOD_WEIGHT if is_period(key) or key[0] == "@" else self.index.weight(key)
@@ -140,7 +154,7 @@ def _sizes(quantity: Quantity) -> set[float]:
     if quantity.kind not in (*AMOUNT_KINDS, Kind.YEAR, Kind.ORDINAL):
         return set()
     sizes = {magnitude(end) for reading in quantity.readings for end in reading.ends()}
-    return sizes | {magnitude(quantity) / scale_of(quantity)} if quantity.step > 1 else sizes
+    return sizes | {magnitude(quantity) / scale_of(quantity)} if quantity.step != 1 else sizes
 
 
 def _keys(quantity: Quantity) -> Iterator[str]:

@@ -21,16 +21,15 @@ def named_groups(
 ) -> Iterator[Group]:
     """The best-named row; then the named rows side by side, and each against its column's total."""
     label = claim.label(claimed)
-    rows = _named_rows(sources, label)
+    rows = named_rows(sources, label)
     rows += [row for row in dict.fromkeys(figure.passage.row for figure in quoted[:_MOST_CELLS]) if row not in rows]
     for row in rows[:1]:
-        yield Group(_quantities(sources.values(row)))
-    for row in rows[:1]:
+        yield Group(_quantities(sources.values(row)), is_direct=True)
         for cell in _named_first(sources, sources.values(row), label):
             column = sources.column(cell)
             beside = [figure for figure in column if figure.passage.row in rows]
-            yield Group(_quantities([*beside, *_totals(column)]))
-            yield Group(_quantities(beside), is_series=True)
+            yield Group(_quantities([*beside, *_totals(column)]), is_direct=True)
+            yield Group(_quantities(beside), is_series=True, is_direct=True)
     for row in rows[1:]:
         yield Group(_quantities(sources.values(row)))
     for row in rows[:1]:
@@ -45,12 +44,12 @@ def neighbouring_groups(sources: SourceFigures, own: list[Quantity], quoted: Seq
         column = sources.column(figure)
         yield Group([*own, *_quantities(sources.row(figure))])
         yield Group([*own, figure.quantity, *_quantities(_totals(column))])
-        yield Group(_quantities([one for one in column if not _is_total(one)]), is_series=True)
+        yield Group(_quantities([one for one in column if not is_total(one)]), is_series=True)
     for figure in quoted[:2]:
         yield Group([*own, *_quantities(sources.column(figure))])
 
 
-def _named_rows(sources: SourceFigures, label: Label) -> list[Passage]:
+def named_rows(sources: SourceFigures, label: Label) -> list[Passage]:
     terms = sorted(label, key=sources.weight, reverse=True)
     holding = (passage.row for term in terms for passage in sources.index.holding(term)[:_MOST_ROWS_READ])
     rows = [row for row in dict.fromkeys(holding) if sources.values(row)][:_MOST_ROWS_READ]
@@ -72,10 +71,10 @@ def _named_first(sources: SourceFigures, cells: list[Figure], label: Label) -> l
 
 
 def _totals(column: list[Figure]) -> list[Figure]:
-    return [*filter(_is_total, column), *column[-1:]][-_MOST_CELLS:]
+    return [*filter(is_total, column), *column[-1:]][-_MOST_CELLS:]
 
 
-def _is_total(figure: Figure) -> bool:
+def is_total(figure: Figure) -> bool:
     return "total" in figure.passage.row.cells[0].value.lower()
 
 

@@ -1,24 +1,27 @@
 """Traces each figure of a claim to the sources: stated there, recomputed from them, the asker's own, or absent."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import regex
 
-from upheld.core.analysis.figures.claimed import is_tally
-from upheld.core.analysis.figures.counting import count_for
-from upheld.core.analysis.figures.labels import family
+from upheld.core.analysis.figures.counting import counts_for
+from upheld.core.analysis.figures.labels import Label
 from upheld.core.analysis.figures.locating import agreement
-from upheld.core.analysis.figures.rivals import Contest, contest, measures_the_same
-from upheld.core.analysis.figures.source_figures import SourceFigures
-from upheld.core.analysis.figures.workings import Step, Working, Workings, workings_of
+from upheld.core.analysis.figures.rankings import ranking
+from upheld.core.analysis.figures.rivals import Contest, contest, may_be_mistaken
+from upheld.core.analysis.figures.tiers import placing
+from upheld.core.analysis.figures.steps import Working
+from upheld.core.analysis.figures.workings import workings_of
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.quantities import Agreement, Derivation, Kind, Quantity, compare, read_quantities
 from upheld.core.sources.passage import Figure, Passage
 
-_MOST_COMPARED = 80
+_MOST_COMPARED = 60
 _MOST_MATCHES = 8
-_LEAST_LEAD = 1.0
+_MOST_COUNTS_SHOWN = 2
+_LEAST_LEAD = 1.5
 
 
 @dataclass(frozen=True)
@@ -35,22 +38,27 @@ class Trace:
     given: bool = False
     """It is the asker's own, or stands in a source's title."""
     remark: str | None = None
-    """What code counted or ranked, whether or not the claim agrees."""
-    is_quoted_too: bool = False
-    """The answer also gives the rival's value, as a figure of something else."""
+    """What code counted, ranked or placed in a tier, whether or not the claim agrees."""
+    is_counted: bool = False
+    is_wording: bool = False
+    """A tally, a superlative or a possible idiom, which a judge must read as it reads any other word."""
+    is_result: bool = False
+    """The claim words it as the result of a sum."""
+    is_rival_quoted: bool = False
+    """The claim also gives the rival's value, as a figure of something else."""
+    other_tier: Figure | None = None
+    """The outcome of the tier that the claim's own case falls in, where the claim gives another tier's."""
 
     @property
     def rival(self) -> Figure | None:
         """A figure of another value that fits the claim's label better than any match does."""
-        found = self.contest
-        is_ahead = found and found.for_rival - found.for_match >= _LEAST_LEAD and not self.derivation
-        return found.rival if found and is_ahead else None
+        if self.other_tier or not self.contest or self.is_counted or (self.derivation and self.derivation.is_direct):
+            return self.other_tier
+        return self.contest.rival if self.contest.for_rival - self.contest.for_match >= _LEAST_LEAD else None
 
     @property
     def is_accounted_for(self) -> bool:
-        """A tally or a superlative is a matter of wording, and is left to the judge."""
-        is_wording = self.claimed.weak or is_tally(self.claimed)
-        return bool(self.matches or self.bounded or self.derivation or self.given or is_wording)
+        return bool(self.matches or self.bounded or self.derivation or self.given or self.is_counted or self.is_wording)
 
     @property
     def note(self) -> str | None:
@@ -63,21 +71,19 @@ class Trace:
         digits = digits_of(self.claimed)
         if not self.matches or any(digits_of(match.quantity) == digits for match in self.matches):
             return None
-        return f"{self.matches[0].quantity.text} = {self.claimed.text}"
+        found = self.matches[0].quantity
+        is_same = not found.code and found.is_range == self.claimed.is_range
+        return f"{found.text} = {self.claimed.text}" if is_same else None
 
 
 def trace_figures(grounding: Grounding) -> list[Trace]:
-    if not grounding.statement.figures:
-        return []
-    workings = workings_of(grounding.request)
-    step = workings.step(grounding.statement)
-    return [_trace(grounding, workings, step, working) for working in step.workings]
+    return _Tracer(grounding).traces()
 
 
 def passages_beyond(traces: Iterable[Trace], shown: Collection[Passage]) -> list[Passage]:
     """Where the figures stand that these passages do not show."""
-    unshown = (trace for trace in traces if not any(match.passage in shown for match in trace.matches))
-    return list(dict.fromkeys(trace.matches[0].passage for trace in unshown if trace.matches))
+    best = (trace.matches[0].passage for trace in traces if trace.matches and not trace.is_wording)
+    return [passage for passage in dict.fromkeys(best) if passage not in shown]
 
 
 def digits_of(quantity: Quantity) -> list[str]:
@@ -85,58 +91,108 @@ def digits_of(quantity: Quantity) -> list[str]:
     return regex.findall(r"\d+", quantity.text) or [quantity.text.lower()]
 
 
-def _trace(grounding: Grounding, workings: Workings, step: Step, working: Working) -> Trace:
-    claimed, sources, evidence = working.claimed, workings.sources, grounding.evidence
-    tolerance = grounding.request.options.numeric_tolerance
-    matches = [match for match in working.located.matches if evidence.allows(match.passage)][:_MOST_MATCHES]
-    bounded = [figure for figure in working.located.bounded if evidence.allows(figure.passage)]
-    differing = []
-    for figure in _to_compare(grounding, sources, claimed, matches):
-        found = agreement(claimed, figure, sources, tolerance)
-        if found is Agreement.DIFFERENT and measures_the_same(claimed, figure):
-            differing.append(figure)
-        elif found.supports and not working.located.matches:
-            matches.append(figure)
-    found_contest = contest(step.claim.label(claimed), next(iter(matches or bounded), None), differing, sources)
-    given = not matches and (working.is_asked or _is_in_a_title(grounding, claimed))
-    derivation = None if matches else working.derivation
-    if not (matches or derivation or is_tally(claimed)):
-        derivation = workings.recompute(step, claimed, [one.quantity for one in _figures(sources, evidence.picks)])
-    elif found_contest and not derivation:
-        derivation = workings.from_own_figures(step, claimed)
-    remark = None if matches else count_for(grounding, sources, claimed)
-    quoted = {match for other in step.workings for match in other.located.matches}
-    is_quoted_too = bool(found_contest and found_contest.rival in quoted)
-    return Trace(
-        claimed,
-        tuple(matches),
-        tuple(bounded),
-        tuple(differing),
-        found_contest,
-        derivation,
-        given,
-        remark,
-        is_quoted_too,
-    )
+class _Tracer:
+    """Adds what one claim's evidence shows to what the answer's workings already hold."""
+
+    def __init__(self, grounding: Grounding) -> None:
+        self._grounding, self._evidence = grounding, grounding.evidence
+        self._workings = workings_of(grounding.request)
+        self._sources = self._workings.sources
+        self._step = self._workings.step(grounding.statement)
+        self._tolerance = grounding.request.options.numeric_tolerance
+
+    def traces(self) -> list[Trace]:
+        traces = [self._trace(working) for working in self._step.workings]
+        traces = [trace for trace in traces if not trace.claimed.weak or trace.rival]
+        if ranked := ranking(self._grounding, self._sources, self._step.claim):
+            traces.append(Trace(ranked[0], remark=ranked[1], is_wording=True))
+        return traces
+
+    def _trace(self, working: Working) -> Trace:
+        claim, claimed = self._step.claim, working.claimed
+        matches = self._in_scope(working.located.matches)[:_MOST_MATCHES]
+        trace = Trace(
+            claimed,
+            matches,
+            self._in_scope(working.located.bounded),
+            given=not matches and (working.is_asked or self._is_in_a_title(claimed)),
+            is_wording=claimed.weak or claim.is_tally(claimed),
+            is_result=claim.is_result(claimed),
+        )
+        trace = self._with_contest(trace, claim.label(claimed))
+        if claimed.weak:
+            return trace
+        if not trace.matches or trace.rival or trace.is_wording:
+            trace = self._with_count(trace)
+        if not (trace.is_counted or trace.is_wording):
+            trace = replace(trace, derivation=self._derivation(trace, working))
+        return self._with_tier(trace) if trace.matches else trace
+
+    def _in_scope(self, figures: Iterable[Figure]) -> tuple[Figure, ...]:
+        return tuple(figure for figure in figures if self._evidence.allows(figure.passage))
+
+    def _with_contest(self, trace: Trace, label: Label) -> Trace:
+        claimed, sources = trace.claimed, self._sources
+        match = next(iter(trace.matches or trace.bounded), None)
+        differing = tuple(
+            figure
+            for figure in self._to_compare(trace)
+            if may_be_mistaken(claimed, label, match, figure, sources)
+            and agreement(claimed, figure, sources, self._tolerance) is Agreement.DIFFERENT
+        )
+        found = contest(label, match, differing, sources)
+        others = (other for other in self._step.workings if other.claimed is not claimed)
+        is_quoted = bool(found) and any(found and found.rival in other.located.matches for other in others)
+        return replace(trace, differing=differing, contest=found, is_rival_quoted=is_quoted)
+
+    def _to_compare(self, trace: Trace) -> list[Figure]:
+        pool = []
+        for match in trace.matches[:1]:
+            pool += [*self._sources.row(match), *self._sources.column(match)][:_MOST_COMPARED]
+            pool += self._sources.of(match.passage)
+        is_temporal = trace.claimed.is_temporal
+        pool += [figure for figure in self._evidence_figures if figure.quantity.is_temporal == is_temporal][:_MOST_COMPARED]
+        return [figure for figure in dict.fromkeys(pool) if figure not in trace.matches]
+
+    @cached_property
+    def _evidence_figures(self) -> list[Figure]:
+        return list(self._figures_of(dict.fromkeys([*self._evidence.picks, *self._evidence.ranked])))
+
+    def _figures_of(self, passages: Iterable[Passage]) -> Iterator[Figure]:
+        return (figure for passage in passages for figure in self._sources.of(passage))
+
+    def _with_count(self, trace: Trace) -> Trace:
+        counts = counts_for(self._grounding, self._sources, self._step.claim, trace.claimed)
+        if agreeing := next((count for count in counts if count.agrees_with(trace.claimed)), None):
+            return replace(trace, remark=agreeing.wording, is_counted=True)
+        shown = list(dict.fromkeys(count.wording for count in counts if count.is_of_the_noun))[:_MOST_COUNTS_SHOWN]
+        return replace(trace, remark="; ".join(shown)) if shown and not trace.matches else trace
+
+    def _derivation(self, trace: Trace, working: Working) -> Derivation | None:
+        if trace.matches:  # a result may happen to equal some other figure of the sources
+            return self._workings.recompute_directly(self._step, trace.claimed) if trace.rival else None
+        if working.derivation or trace.given:
+            return working.derivation
+        evidence = [figure.quantity for figure in self._figures_of(self._evidence.picks)]
+        return self._workings.recompute(self._step, trace.claimed, evidence)
+
+    def _with_tier(self, trace: Trace) -> Trace:
+        asked = [one.claimed for one in self._step.workings if one.is_asked and one.claimed is not trace.claimed]
+        cases = [one for one in asked or self._grounding.request.question.figures if _is_plain_amount(one)]
+        placed = placing(self._sources.index, trace.matches[0], cases[:_MOST_MATCHES]) if cases else None
+        if placed is None:
+            return trace
+        is_other = bool(asked) and not compare(trace.claimed, placed.outcome.quantity, self._tolerance).supports
+        is_quoted = any(placed.outcome in other.located.matches for other in self._step.workings)
+        return replace(trace, remark=placed.wording, other_tier=placed.outcome if is_other and not is_quoted else None)
+
+    def _is_in_a_title(self, claimed: Quantity) -> bool:
+        sources = [self._sources.index.sources[pick.source] for pick in self._evidence.picks]
+        if claimed.kind is Kind.IDENTIFIER:
+            return any(claimed.text.lower() in f"{one.id} {one.title} {one.version}".lower() for one in sources)
+        titles = "; ".join(sorted({f"{one.title or ''}; version {one.version or ''}" for one in sources}))
+        return any(compare(claimed, figure).supports for figure in read_quantities(titles))
 
 
-def _figures(sources: SourceFigures, passages: Iterable[Passage]) -> Iterator[Figure]:
-    return (figure for passage in passages for figure in sources.of(passage))
-
-
-def _to_compare(grounding: Grounding, sources: SourceFigures, claimed: Quantity, matches: list[Figure]) -> list[Figure]:
-    evidence = grounding.evidence
-    pool = list(
-        _figures(sources, dict.fromkeys([*evidence.picks, *(one.passage for one in matches), *evidence.ranked]))
-    )
-    for match in matches[:1]:
-        pool += [*sources.row(match), *sources.column(match)][:_MOST_COMPARED]
-    kinds = {family(claimed), "amount"} if not claimed.is_temporal else {family(claimed)}
-    alike = (one for one in dict.fromkeys(pool) if family(one.quantity) in kinds or claimed.kind is Kind.NUMBER)
-    return [figure for figure in alike if figure not in matches][:_MOST_COMPARED]
-
-
-def _is_in_a_title(grounding: Grounding, claimed: Quantity) -> bool:
-    sources = [grounding.request.index.sources[pick.source] for pick in grounding.evidence.picks]
-    titles = {f"{source.title or ''}; version {source.version or ''}" for source in sources}
-    return any(compare(claimed, figure).supports for figure in read_quantities("; ".join(sorted(titles))))
+def _is_plain_amount(figure: Quantity) -> bool:
+    return not (figure.is_temporal or figure.is_range or figure.weak or figure.bound.direction or figure.code)

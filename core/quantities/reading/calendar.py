@@ -40,6 +40,20 @@ def as_year(number: Quantity, tokens: Tokens, lexicon: Lexicon) -> Quantity:
     return number
 
 
+def with_zone(time: Quantity, tokens: Tokens, lexicon: Lexicon) -> Quantity:
+    at = tokens.at(time.end)
+    is_bracketed = tokens.words[at] == "("
+    zone = lexicon.time_zones.at(tokens, at + is_bracketed)
+    # A sign after it starts an offset, as in "UTC+2".
+    if not zone or not tokens.raw[at + is_bracketed][0].isupper() or _starts_offset(tokens, zone.edge):
+        return time
+    return time.updated(zone=zone.meaning, end=time.end if is_bracketed else tokens.ends[zone.edge - 1])
+
+
+def _starts_offset(tokens: Tokens, index: int) -> bool:
+    return tokens.words[index] in ("+", "-", "−") and tokens.is_glued(index) and tokens.is_digits(index + 1)
+
+
 def _quarter(tokens: Tokens, index: int) -> Quantity | None:
     match = _QUARTER.match(tokens.text, tokens.starts[index - 1]) if tokens.words[index - 1] == "q" else None
     if match and match.end() == tokens.ends[index] and index > tokens.floor:

@@ -45,6 +45,11 @@ def _split(entries: str) -> list[str]:
     return [entry.strip() for entry in entries.split("|") if entry.strip()]
 
 
+def _zone(hours: str) -> tuple[int, int]:
+    winter, summer = (int(float(offset) * 60) for offset in hours.split())
+    return winter, summer
+
+
 def lexicon_for(language: str) -> "Lexicon":
     code = language[:2].lower()
     return _lexicon(code if code in _LANGUAGES else None)
@@ -189,6 +194,7 @@ class Lexicon:
         self.ambiguous_names = self._set("ambiguous_names")
         self.verb_months = self._set("verb_months")
         self.named_times = self._table("named_times", int)
+        self.time_zones = self._table("time_zones", _zone)
         self.day_parts = self._table("day_parts", str)
         self.day_part_names = dict(self._entries("day_parts", str))
         self.decade_suffixes = self._phrases("decade_suffixes")

@@ -22,6 +22,8 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?")
 _CITATION = re.compile(r"\[\^?\d{1,3}(?: ?[,;–-] ?\d{1,3}){0,20}\]")
 _LIST_NUMBER = re.compile(r"\(?\d{1,3}(?:\.\d{1,2}){0,4}[.)]\**[ \t]+\S")
 _ADDRESS = re.compile(r"(?:https?://|www\.)\S{1,2000}|(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,64}\.[\w.-]{1,200}")
+_AFTER_UNDERSCORE = re.compile(r"[^\W_]_")
+_INTERLEAVED = re.compile(r"[A-SU-WYZ][A-Z]{0,4}\d")
 _LABEL_JOINERS = (",", "&", "-", "–")
 _LONGEST_LABEL_LIST = 20
 
@@ -48,7 +50,10 @@ def read_identifier(tokens: Tokens, index: int, lexicon: Lexicon) -> Quantity | 
 
 
 def is_in_name(tokens: Tokens, index: int, lexicon: Lexicon) -> bool:
-    """Whether the digits end a name, as in B12 and COVID-19."""
+    """Whether the digits end a name, as in B12, COVID-19, card_4938 and 8C8K4E."""
+    start, end = tokens.starts[index], tokens.ends[index]
+    if _AFTER_UNDERSCORE.fullmatch(tokens.text, max(start - 2, 0), start) or _INTERLEAVED.match(tokens.text, end):
+        return True
     if not tokens.is_glued(index) or index <= tokens.floor:
         return False
     if tokens.is_word(index - 1):

@@ -8,6 +8,8 @@ from upheld.core.quantities.reading.lexicon import Lexicon
 from upheld.core.quantities.reading.tokens import Hit, Tokens
 from upheld.core.quantities.units import in_unit_of, same_currency
 
+_REACH_OF_A_CHANGE = 20
+
 
 def after_range_word(first: Quantity, tokens: Tokens, lexicon: Lexicon) -> int | None:
     """The token where a range's second figure would start."""
@@ -58,7 +60,9 @@ def _is_change(first: Quantity, tokens: Tokens, lexicon: Lexicon) -> bool:
         return False
     if first.is_temporal:  # "moved from May to June", but not "prices rose sharply from 2010 to 2015"
         return first.kind is not Kind.YEAR and not lexicon.change_words.isdisjoint(before[:2])
-    return not lexicon.change_words.isdisjoint(before)
+    # Other figures may stand between: "rose 9.5%, from 52.8 to 57.8 million".
+    start = tokens.at(first.start)
+    return not lexicon.change_words.isdisjoint(tokens.words[max(start - _REACH_OF_A_CHANGE, 0) : start])
 
 
 def _span(first: Quantity, last: Quantity) -> Quantity | None:

@@ -5,7 +5,7 @@ import re
 from upheld.core.quantities.quantity import AMOUNT_KINDS, Kind, Quantity
 from upheld.core.quantities.reading.amounts import read_amount
 from upheld.core.quantities.reading.bounds import with_bound
-from upheld.core.quantities.reading.calendar import as_year, read_calendar
+from upheld.core.quantities.reading.calendar import as_year, read_calendar, with_zone
 from upheld.core.quantities.reading.lexicon import Lexicon, lexicon_for
 from upheld.core.quantities.reading.names import address_spans, after_marker, is_in_name, read_identifier
 from upheld.core.quantities.reading.ranges import after_range_word, joined
@@ -92,5 +92,7 @@ def _figure_at(tokens: Tokens, index: int, lexicon: Lexicon) -> Quantity | None:
 def _finished(figure: Quantity, tokens: Tokens, lexicon: Lexicon) -> Quantity:
     if figure.kind in AMOUNT_KINDS:
         figure = with_rates(figure, tokens, lexicon)
+    elif figure.kind is Kind.TIME:
+        figure = with_zone(figure, tokens, lexicon)
     figure = with_bound(figure, tokens, lexicon)
     return with_effect(figure, tokens, lexicon) if figure.kind is Kind.PERCENT else figure
