@@ -80,8 +80,9 @@ class Analysis:
     def may_assert_nothing(self) -> bool:
         """False where the text holds something checkable, so that no judge can wave it through as small talk."""
         statement, request = self.grounding.statement, self.grounding.request
-        unexplained = [trace for trace in self.traces if not (trace.given or trace.claimed.weak)]
-        figures = unexplained if self.traces else [figure for figure in statement.figures if not figure.weak]
+        unexplained = [trace for trace in self.traces if not (trace.given or trace.is_wording)]
+        is_traced = self.has_evidence and request.options.check_numbers
+        figures = unexplained if is_traced else [figure for figure in statement.figures if not figure.weak]
         cites_unknown = any(marker.source is None for marker in statement.markers)
         is_checkable = figures or self.links or (self.code and self.code.unknown) or cites_unknown
         return not (is_checkable or request.has_quoted_claims or statement.form in ("code", "reply", "row"))

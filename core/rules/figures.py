@@ -12,6 +12,10 @@ from upheld.core.schema.result import Check, Qualifier
 from upheld.core.sources.passage import Figure
 
 _LIMITING = LEXICON.pattern("limiting")
+_GREATEST_DOUBT = 0.3
+_SOME_OF_THE_LABEL, _MOST_OF_THE_LABEL = 0.33, 0.6
+_A_FEW_WORDS, _MANY_WORDS = 3.5, 8
+_NEAR_COPY = 0.8
 
 
 def figure_differs(analysis: Analysis) -> Finding | None:
@@ -43,7 +47,7 @@ def bound_dropped(analysis: Analysis) -> Finding | None:
     for trace in analysis.traces:
         if trace.bounded and not (trace.matches or trace.given or trace.derivation):
             bounded = trace.bounded[0]
-            if grounding.share_held(grounding.terms_around(bounded.passage)) >= 0.8:
+            if grounding.share_held(grounding.terms_around(bounded.passage)) >= _NEAR_COPY:
                 return _bound_dropped(grounding, trace, bounded)
     return None
 
@@ -69,7 +73,25 @@ def _where_found(trace: Trace) -> str | None:
 
 
 def _is_outranked(trace: Trace) -> bool:
-    return bool(trace.other_tier)
+    """Whether the rival fits so much better that no judge need be asked. bench/vetoes.py measures these margins."""
+    contest = trace.contest
+    if trace.other_tier or contest is None:
+        return bool(trace.other_tier)
+    if trace.given or contest.for_match > _GREATEST_DOUBT * contest.for_rival:
+        return False
+    match = next(iter(trace.matches or trace.bounded), None)
+    if match and match.cell and contest.rival.cell:
+        least_cover = _MOST_OF_THE_LABEL if trace.is_rival_quoted else _SOME_OF_THE_LABEL
+        return contest.named >= 0.5 and contest.cover >= least_cover
+    if trace.is_rival_quoted or (trace.is_result and not match):
+        return False
+    if not match or trace.is_wording:
+        return contest.cover >= _MOST_OF_THE_LABEL or (trace.is_wording and contest.for_rival >= _MANY_WORDS)
+    # Within one sentence, and against a cell, which words belong to which figure is less sure.
+    is_close = match.cell or match.passage is contest.rival.passage
+    return contest.for_rival >= _A_FEW_WORDS and contest.cover >= (
+        _MOST_OF_THE_LABEL if is_close else _SOME_OF_THE_LABEL
+    )
 
 
 def _differs(grounding: Grounding, trace: Trace, rival: Figure) -> Finding:

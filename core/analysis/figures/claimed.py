@@ -38,6 +38,7 @@ class ClaimedFigures:
         codes = [
             Quantity(Kind.IDENTIFIER, *code.span(), text=code[0], dimension="name", code=code[0].lower())
             for code in CODE.finditer(text)
+            if not any(one.start < code.end() and code.start() < one.end for one in self.statement.figures)
         ]
         return [self._as_meant(figure) for figure in self.statement.figures] + codes
 
@@ -57,7 +58,7 @@ class ClaimedFigures:
 
     def is_tally(self, figure: Quantity) -> bool:
         """A small count, most often of what the text lists: "two things", "of the three", "Here are 3 options:"."""
-        if figure.kind is Kind.NUMBER and not figure.value and not figure.is_range:  # a table has a dash for it
+        if figure.kind in (Kind.NUMBER, Kind.MONEY) and not figure.value and not figure.is_range:  # "free", "—"
             return True
         is_small = figure.kind in (Kind.NUMBER, Kind.ORDINAL) and figure.value <= _LARGEST_TALLY and not figure.rates
         introduces = self.statement.form == "heading" or self.statement.text.endswith(":")

@@ -90,7 +90,9 @@ def _after(grounding: Grounding) -> list[Statement]:
 
 
 def _tables(grounding: Grounding, sources: SourceFigures, nouns: set[str | None]) -> list[Table]:
-    named = [passage for noun in sorted(filter(None, nouns)) for passage in sources.index.holding(noun)[:_MOST_PASSAGES]]
+    named = [
+        passage for noun in sorted(filter(None, nouns)) for passage in sources.index.holding(noun)[:_MOST_PASSAGES]
+    ]
     tables = dict.fromkeys(passage.table for passage in (*grounding.evidence.picks, *named))
     return [table for table in tables if table and 1 < len(table.rows) <= _MOST_ROWS]
 

@@ -90,7 +90,9 @@ def _other_readings(claimed: Quantity, figure: Figure, sources: SourceFigures) -
     # Words say which way a loss or a fall goes, and a table's brackets mark costs as well as losses.
     if claimed.dimension != "temperature" and not (claimed.is_range or found.is_range):
         claimed, found = (one._replace(value=abs(one.value)) for one in (claimed, found))
-    if Kind.NUMBER in (claimed.kind, found.kind) and (figure.cell or claimed.value > _LARGEST_SMALL_NUMBER or claimed.step < 1):
+    if Kind.NUMBER in (claimed.kind, found.kind) and (
+        figure.cell or claimed.value > _LARGEST_SMALL_NUMBER or claimed.step < 1
+    ):
         claimed, found = (one._replace(noun=None) for one in (claimed, found))
     if figure.cell:  # its rate is a guess from the header
         found = found._replace(rates=())
@@ -120,7 +122,9 @@ def _candidates(claimed: Quantity, sources: SourceFigures) -> Iterator[Figure]:
         size, reach = magnitude(reading), float(min(reading.step, 10**300)) / 2
         if reading.bound is not Bound.EXACT:
             reach = max(reach, min(float(min(coarse_step(reading), 10**300)), size * _REACH_OF_A_BOUND))
-        scales = [1, *((*sources.unstated_scales, scale_of(reading)) if reading.step > 1 else ())] + [100] * (reading.kind is Kind.PERCENT)
+        scales = [1, *((*sources.unstated_scales, scale_of(reading)) if reading.step > 1 else ())] + [100] * (
+            reading.kind is Kind.PERCENT
+        )
         for scale in scales:
             yield from sources.between((size - reach) / scale, (size + reach) / scale)
 

@@ -25,6 +25,11 @@ class Contest(NamedTuple):
     named: float
     """Of what tells the rival's cell from the match's, the share that the claim names."""
 
+    @property
+    def cover(self) -> float:
+        """The share of the claim's label that the rival's holds."""
+        return (self.for_rival + self.shared) / self.label
+
 
 def fit(label: Label, figure: Figure, sources: SourceFigures) -> float:
     theirs = sources.label(figure)

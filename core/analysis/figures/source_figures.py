@@ -10,12 +10,12 @@ import regex
 from upheld.core.analysis.figures.labels import Label, Wording, is_period, merged, period_keys
 from upheld.core.analysis.figures.relative_dates import relative_dates
 from upheld.core.language import LEXICON
-from upheld.core.text.words import read_terms
 from upheld.core.quantities import Kind, Quantity, read_quantities
 from upheld.core.quantities.quantity import AMOUNT_KINDS
 from upheld.core.quantities.scales import SCALES, magnitude, scale_of
 from upheld.core.sources.index import SourceIndex
 from upheld.core.sources.passage import Cell, Figure, Passage, Table
+from upheld.core.text.words import read_terms
 
 MONEY_FIELDS = frozenset(read_terms(LEXICON.entries["money_fields"]))
 

@@ -41,5 +41,3 @@ class Step:
 
     claim: ClaimedFigures
     workings: list[Working] = field(default_factory=list)
-
-

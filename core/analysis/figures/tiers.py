@@ -39,7 +39,9 @@ def placing(index: SourceIndex, match: Figure, cases: Sequence[Quantity]) -> Pla
 def _tiers(index: SourceIndex, passage: Passage) -> list[list[Figure]]:
     """The figures of each neighbouring row, item or sentence, and of each part between semicolons."""
     around = index.passages[max(passage.position - _REACH, 0) : passage.position + _REACH + 1]
-    siblings = [one for one in around if (one.source, one.table, one.above) == (passage.source, passage.table, passage.above)]
+    siblings = [
+        one for one in around if (one.source, one.table, one.above) == (passage.source, passage.table, passage.above)
+    ]
     return [
         list(figures)
         for one in siblings
@@ -52,7 +54,9 @@ def _part(figure: Figure) -> int:
 
 
 def _limits(tier: list[Figure], case: Quantity) -> list[Quantity]:
-    alike = (one.quantity for one in tier if one.quantity.kind is case.kind and one.quantity.dimension == case.dimension)
+    alike = (
+        one.quantity for one in tier if one.quantity.kind is case.kind and one.quantity.dimension == case.dimension
+    )
     return [one for one in alike if one.kind in AMOUNT_KINDS and (one.is_range or one.bound.direction)]
 
 

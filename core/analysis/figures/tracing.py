@@ -11,8 +11,8 @@ from upheld.core.analysis.figures.labels import Label
 from upheld.core.analysis.figures.locating import agreement
 from upheld.core.analysis.figures.rankings import ranking
 from upheld.core.analysis.figures.rivals import Contest, contest, may_be_mistaken
-from upheld.core.analysis.figures.tiers import placing
 from upheld.core.analysis.figures.steps import Working
+from upheld.core.analysis.figures.tiers import placing
 from upheld.core.analysis.figures.workings import workings_of
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.quantities import Agreement, Derivation, Kind, Quantity, compare, read_quantities
@@ -151,7 +151,9 @@ class _Tracer:
             pool += [*self._sources.row(match), *self._sources.column(match)][:_MOST_COMPARED]
             pool += self._sources.of(match.passage)
         is_temporal = trace.claimed.is_temporal
-        pool += [figure for figure in self._evidence_figures if figure.quantity.is_temporal == is_temporal][:_MOST_COMPARED]
+        pool += [figure for figure in self._evidence_figures if figure.quantity.is_temporal == is_temporal][
+            :_MOST_COMPARED
+        ]
         return [figure for figure in dict.fromkeys(pool) if figure not in trace.matches]
 
     @cached_property

@@ -1,22 +1,19 @@
 """What an answer establishes as it goes: figures found in the sources, and figures worked out from those."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from heapq import nlargest
-from itertools import groupby
 
-from upheld.core.analysis.figures.claimed import ClaimedFigures, is_tally
-from upheld.core.analysis.figures.locating import Located, locate
+from upheld.core.analysis.figures.claimed import ClaimedFigures
+from upheld.core.analysis.figures.locating import locate
 from upheld.core.analysis.figures.rivals import fit
 from upheld.core.analysis.figures.source_figures import SourceFigures
-from upheld.core.analysis.figures.table_operands import named_groups, neighbouring_groups
 from upheld.core.analysis.figures.steps import Step, Working
 from upheld.core.analysis.figures.surroundings import Surroundings
 from upheld.core.analysis.grounding import RequestContext
 from upheld.core.claims.statement import Statement
 from upheld.core.quantities import Derivation, Kind, Quantity, compare, derive
 from upheld.core.quantities.calendar_sums import derive_from_calendar
-from upheld.core.sources.passage import Figure
 
 _NEARBY_STATEMENTS = 8
 # An answer with this many figures that follow from nothing has failed, and the rest get a cheaper search.
@@ -80,9 +77,13 @@ class Workings:
         located = locate(figure, claim.keys, self.sources, self._tolerance)
         label = claim.label(figure)
         ranked = nlargest(len(located.matches), located.matches, key=lambda one: fit(label, one, self.sources))
-        current = (match for match in ranked if match.passage.source not in self.sources.index.superseded)
+        current = (
+            match for match in ranked if not self.sources.index.is_outdated(match.passage.source, match.passage.range)
+        )
         is_asked = self._is_asked(figure)
-        whole = Working(figure, located._replace(matches=tuple(ranked)), next(current, None), is_asked, claim.is_tally(figure))
+        whole = Working(
+            figure, located._replace(matches=tuple(ranked)), next(current, None), is_asked, claim.is_tally(figure)
+        )
         parts = figure.ends() if figure.is_range else figure.pieces()
         if ranked or is_asked or len(parts) < 2:
             return [whole]
