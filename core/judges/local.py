@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 from upheld.core.analysis.analysis import Analysis
 from upheld.core.analysis.figures.tracing import passages_beyond
@@ -12,7 +13,7 @@ from upheld.core.judges.base import PENDING, score_check
 from upheld.core.judges.reader_input import reader_input
 from upheld.core.judges.score import Reading, features, logit, shipped_fit, sigmoid, unfitted_doubt
 from upheld.core.language.detect import ENGLISH
-from upheld.core.model.process import ModelProcess, ModelTimeout
+from upheld.core.model.process import ModelProcess, ModelTimeout, PairScore
 from upheld.core.model.readers import Readers
 from upheld.core.rules.catalogue import Rule
 from upheld.core.rules.finding import Finding, spans_of
@@ -124,7 +125,11 @@ class LocalJudge:
         return with_passed_checks(analysis, finding)
 
 
-def read(model: ModelProcess, analyses: Sequence[Analysis], seconds: float) -> list[Reading | None]:
+class Scorer(Protocol):
+    def score(self, pairs: Sequence[tuple[str, str]], seconds: float) -> list[PairScore | None]: ...
+
+
+def read(model: Scorer, analyses: Sequence[Analysis], seconds: float) -> list[Reading | None]:
     """None for a claim that, with its evidence, is over the model's window."""
     pairs = [reader_input(analysis) for analysis in analyses]
     distinct = list(dict.fromkeys(pairs))
