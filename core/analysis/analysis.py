@@ -11,8 +11,9 @@ from upheld.core.analysis.figures.tracing import Trace, trace_figures
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.analysis.qualifiers.attached import Attached
 from upheld.core.analysis.qualifiers.keeping import qualifiers_of
-from upheld.core.claims.grammar import is_short
 from upheld.core.text.words import read_terms
+
+_FEW_TERMS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +28,11 @@ class Analysis:
 
     @property
     def touches_evidence(self) -> bool:
-        """Whether the two share a word or near synonym. A claim of a word or two may do so through its context."""
+        """Whether the two share a word or near synonym. A very short claim may do so through its context."""
         statement, evidence = self.grounding.statement, self.grounding.evidence
-        around = read_terms(f"{statement.background} {statement.context}") if is_short(statement.text) else {}
-        return evidence.coverage > 0 or not evidence.terms.isdisjoint(around)
+        around = read_terms(f"{statement.background} {statement.context}") | self.grounding.request.question.terms
+        is_brief = len(statement.terms) <= _FEW_TERMS
+        return evidence.coverage > 0 or (is_brief and not evidence.terms.isdisjoint(around))
 
     @cached_property
     def traces(self) -> list[Trace]:

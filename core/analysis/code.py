@@ -66,8 +66,8 @@ def _find_copy(grounding: Grounding) -> tuple[tuple[int, Range] | None, str]:
         text = grounding.request.index.sources[source].text
         for found in wanted.finditer(text):
             rest = _GOES_ON.match(text, found.end())
-            is_cut = rest and (rest.start("rest") == found.end() or _is_in_code(text, found.start()))
-            if not rest or not is_cut:
+            is_command = "\n" not in found[0] and _is_in_code(text, found.start())
+            if not rest or not (is_command or rest.start("rest") == found.end()):
                 return (source, Range(*found.span())), ""
             left_out = left_out or rest["rest"].strip()
     return None, left_out

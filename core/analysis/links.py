@@ -10,6 +10,8 @@ ADDRESS = regex.compile(
     r"|(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+"
 )
 _DECORATION = regex.compile(r"(?i)^(?:mailto:|tel:|https?://)?(?:www\.)?|/$")
+_LONGER = r"/[\w?#]|[?#]\w|"
+_MOST_CUTS = 3
 
 
 def links_of(grounding: Grounding) -> list[str]:
@@ -22,11 +24,16 @@ def links_of(grounding: Grounding) -> list[str]:
 
 
 def is_given(grounding: Grounding, link: str) -> bool:
-    """Only whole: the start of an address leads somewhere else."""
-    bare = _DECORATION.sub("", link)
-    # A site's bare name is given by any page on it.
-    longer = r"/[\w?#]|[?#]\w|" if "/" in bare else ""
-    whole = regex.compile(rf"(?i)(?<![\w-]|\w\.(?<!www\.)){regex.escape(bare)}(?!{longer}[\w-]|\.\w)")
+    """Only whole, since the start of an address leads somewhere else; or as a base address and a path, each whole."""
     request = grounding.request
     texts = [text for source in request.index.sources for text in (source.text, source.url or "", source.id)]
-    return any(map(whole.search, [*texts, request.question.text]))
+
+    def is_held(part: str, ending: str) -> bool:
+        whole = regex.compile(rf"(?i)(?<![\w-]|\w\.(?<!www\.)){regex.escape(part)}(?!{ending}[\w-]|\.\w)")
+        return any(map(whole.search, [*texts, request.question.text]))
+
+    bare = _DECORATION.sub("", link)
+    if "/" not in bare:
+        return is_held(bare, "")  # a site's name is given by any page on it
+    cuts = [at for at, character in enumerate(bare) if character == "/" and at][:_MOST_CUTS]
+    return is_held(bare, _LONGER) or any(is_held(bare[:at], _LONGER) and is_held(bare[at:], _LONGER) for at in cuts)

@@ -60,7 +60,8 @@ def read_blocks(text: str) -> list[Block]:
             first, last = token.map
             blocks += _prose(text, lines[done:first], 0)
             done = last
-            if token.type == "paragraph_open":
+            # Markdown reads a line of prose right under a table as one more row; people do not.
+            if token.type == "paragraph_open" or (token.type == "tr_open" and "|" not in lines[first].of(text)):
                 blocks += _prose(text, lines[first:last], depth)
             elif token.type == "heading_open":
                 whole = Range(_content(text, lines[first]).start, lines[last - 1].end).trimmed(text, "#=-")
