@@ -14,7 +14,7 @@ from upheld.api import openapi, problems
 from upheld.api.export import routes as export
 from upheld.api.middleware import Envelope
 from upheld.api.page import routes as page
-from upheld.api.routes import batches, jobs, ledger, monitoring, reviews, usage, webhooks
+from upheld.api.routes import batches, jobs, ledger, monitoring, options, reviews, usage, webhooks
 from upheld.api.service import Service
 from upheld.store.handle import Store
 from upheld.store.health import start_up
@@ -44,6 +44,7 @@ def create_app() -> FastAPI:
         ledger.router,
         webhooks.router,
         usage.router,
+        options.router,
         monitoring.router,
         export.router,
         page.router,

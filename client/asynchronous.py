@@ -6,7 +6,17 @@ from contextlib import aclosing
 from typing import Any, Self, cast
 
 from upheld.client import following
-from upheld.client.calls import OptionsLike, RowLike, as_json, build_request, creating, pack_rows, path_to, submission
+from upheld.client.calls import (
+    OptionsLike,
+    RowLike,
+    as_json,
+    build_request,
+    creating,
+    options_json,
+    pack_rows,
+    path_to,
+    submission,
+)
 from upheld.client.following import JobState
 from upheld.client.session import Call, Session
 from upheld.client.wires import AsyncWire, Wire
@@ -19,6 +29,7 @@ from upheld.core.schema.service import (
     BatchLine,
     Channel,
     Decision,
+    DefaultOptions,
     JobKind,
     JobSummary,
     LedgerEntry,
@@ -157,7 +168,7 @@ class AsyncClient:
             call.headers["Content-Encoding"] = "gzip"
             call.query = {
                 "kind": kind,
-                "options": as_json(options or {}, "options").decode(),
+                "options": options_json(options).decode(),
                 "metadata": as_json(metadata or {}, "metadata").decode(),
                 "webhook_url": webhook_url,
                 "row_events": row_events,
@@ -256,6 +267,15 @@ class AsyncClient:
     async def usage(self, month: str | None = None) -> Usage:
         """The plan, and the checks of this month or of `YYYY-MM`."""
         return await self._session.fetch(Call("/v1/usage", query={"month": month}), Usage)
+
+    async def default_options(self) -> dict[str, Any]:
+        """The options that apply wherever a request of this account states none."""
+        return (await self._session.fetch(Call("/v1/options"), DefaultOptions)).options
+
+    async def set_default_options(self, options: OptionsLike) -> None:
+        """Replaces them all. None clears them."""
+        call = Call("/v1/options", "PUT", options_json(options), headers={"Content-Type": "application/json"})
+        await self._session.fetch(call, DefaultOptions)
 
     async def webhook_secret(self) -> str:
         """The secret that `verify_webhook` needs."""

@@ -103,4 +103,6 @@ class Client:
     ledger_entry = _call(AsyncClient.ledger_entry)
     ledger_head = _call(AsyncClient.ledger_head)
     usage = _call(AsyncClient.usage)
+    default_options = _call(AsyncClient.default_options)
+    set_default_options = _call(AsyncClient.set_default_options)
     webhook_secret = _call(AsyncClient.webhook_secret)

@@ -15,6 +15,7 @@ from upheld.client.sources import plain_sources
 from upheld.client.wires import Body
 from upheld.core.errors import RequestError
 from upheld.core.schema.answers import AnswerRequest
+from upheld.core.schema.options import stated
 from upheld.core.schema.request import Options, SourcedRequest, VerifyRequest
 from upheld.core.schema.rows import ENDPOINTS, column_name
 from upheld.core.schema.service import JOB_PATHS, JobKind
@@ -48,8 +49,12 @@ def build_request(model: type[RequestT], sources: object, **fields: object) -> R
 
 
 def submission(request: VerifyRequest | AnswerRequest, idempotency_key: str | None) -> Call:
-    body = as_json(request, "The request")
+    body = as_json(request.model_dump() | {"options": stated(request.options)}, "The request")
     return creating(JOB_PATHS[_kind(request)], idempotency_key, body, "application/json")
+
+
+def options_json(options: OptionsLike) -> bytes:
+    return as_json(stated(options) if isinstance(options, Options) else options or {}, "options")
 
 
 def as_json(value: object, name: str) -> bytes:
@@ -76,7 +81,7 @@ def _line(row: RowLike, number: int) -> bytes:
         # Between the tokens of JSON, which is the only place where it may stand, a line break is a space.
         return row.rstrip(b"\r\n").replace(b"\n", b" ")
     if isinstance(row, SourcedRequest):
-        row = _stated(row) | {"endpoint": ENDPOINTS[_kind(row)]}
+        row = stated(row) | {"endpoint": ENDPOINTS[_kind(row)]}
     if isinstance(row, Mapping):
         row = {column: _cell(str(column), value) for column, value in row.items()}
     return as_json(row, f"Row {number}")
@@ -85,17 +90,7 @@ def _line(row: RowLike, number: int) -> bytes:
 def _cell(column: str, value: object) -> object:
     if value is not None and column_name(column) == "sources":
         return plain_sources(value)
-    return _stated(value) if isinstance(value, Options) else value
-
-
-def _stated(part: BaseModel) -> dict[str, Any]:
-    """Without the defaults that nobody chose, which would override the batch's options."""
-    fields = type(part).model_fields
-    return {
-        name: _stated(value) if isinstance(value, BaseModel) else value
-        for name, value in part
-        if name in part.model_fields_set or value != fields[name].get_default(call_default_factory=True)
-    }
+    return stated(value) if isinstance(value, Options) else value
 
 
 def _kind(request: SourcedRequest) -> JobKind:

@@ -17,6 +17,7 @@ from upheld.api.uploads import UploadedRows
 from upheld.core.errors import RequestError
 from upheld.core.llm.settings import Endpoint, require_gateway
 from upheld.core.schema.answers import AnswerRequest
+from upheld.core.schema.options import laid_over, stated
 from upheld.core.schema.request import SourcedRequest
 from upheld.core.schema.result import Recommendation
 from upheld.core.schema.service import Batch, BatchLine, BatchStatus, JobKind, Page
@@ -68,7 +69,7 @@ async def create_batch(
         service,
         bodies.arriving(request, service.settings, service.settings.max_batch_bytes),
         parameters.kind,
-        defaults.options.model_dump(exclude_unset=True),
+        laid_over(submission.caller.default_options, stated(defaults.options)),
         endpoint,
         parameters.kind + defaults.options.model_dump_json() + labels.model_dump_json(exclude={"name"}),
     )

@@ -20,8 +20,9 @@ from upheld.core.schema.answers import AnswerRequest, AnswerResult, parse_answer
 from upheld.core.schema.request import VerifyRequest
 from upheld.core.schema.result import Recommendation, Result
 from upheld.core.schema.service import JOB_PATHS, Accepted, Channel, Job, JobKind, JobStatus, JobSummary, Page, job_url
-from upheld.core.schema.validation import parse_verify_request
+from upheld.core.schema.validation import check_limits, parse_verify_request
 from upheld.store import retention
+from upheld.store.accounts.options import with_defaults
 from upheld.store.accounts.secrets import own_gateway
 from upheld.store.errors import Unavailable
 from upheld.store.jobs import intake, views
@@ -94,14 +95,16 @@ def build_router(kind: JobKind) -> APIRouter:
 
 def _accept(service: Service, submission: Submission, kind: JobKind, body: bytes) -> Receipt:
     bodies.refuse_too_many_values(body, service.settings)
-    request = (parse_answer_request if kind == "answer" else parse_verify_request)(body, service.limits)
+    sent = (parse_answer_request if kind == "answer" else parse_verify_request)(body, service.limits)
+    request = with_defaults(sent, submission.caller)
+    check_limits(request, service.limits)
     bodies.refuse_large_metadata(request.metadata, service.settings)
     if request.webhook_url:
         service.webhook_guard.check(request.webhook_url)
     if needs_gateway(request):
         with service.store.transaction() as tx:
             require_gateway(request, service.llm.endpoint or own_gateway(tx, submission.caller.account_id))
-    return intake.submit(service.store, submission, request)
+    return intake.submit(service.store, submission, sent, request)
 
 
 async def _reply(service: Service, submission: Submission, kind: JobKind, receipt: Receipt, wait: int) -> Response:

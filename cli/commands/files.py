@@ -95,7 +95,12 @@ def evaluate(
     pool: Annotated[
         list[str] | None, typer.Option(metavar="PREFIX", help="Add a line for all data sets whose names start so.")
     ] = None,
+    pass_at_least: Annotated[
+        float | None,
+        typer.Option(metavar="PERCENT", min=1, max=100, help="Recommend a strictness that passes so many good rows."),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+    html: Annotated[Path | None, typer.Option(help="Write a one-file report, with the curve and wrong rows.")] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Keep the results, as JSON Lines.")] = None,
     judge: JudgeOption = None,
     effort: EffortOption = None,
@@ -107,39 +112,40 @@ def evaluate(
 ) -> None:
     """Measure how often Upheld agrees with your labels."""
     from upheld.cli.checking.run import check_rows, choose_checker
-    from upheld.cli.files.row_files import open_rows
+    from upheld.cli.files.row_files import STANDARD_STREAM, open_rows
     from upheld.cli.reports.outputs import Outputs
     from upheld.cli.scoring.labels import read_labels
-    from upheld.cli.scoring.table import show_scores
-    from upheld.cli.scoring.tally import tally
+    from upheld.cli.scoring.run import Evaluation
     from upheld.core.schema.rows import decode_row
 
     if results and (output or judge or effort or strictness or options or server):
         raise typer.BadParameter("--results checks nothing, so it takes no -o, --server or options of a check.")
+    outputs = Outputs(output, html)
     with open_rows(files, encoding) as rows:
-        labels = read_labels(rows, pool or [])
+        evaluation = Evaluation(rows, read_labels(rows, pool or []), pass_at_least, html)
+        outputs.check(rows)
         if results:
             with open_rows([results], "utf-8", RESULT_LINE_BYTES) as lines:
-                scores = tally(labels, (record.columns for record in lines))
+                outputs.check(lines)
+                evaluation.score(lambda: (record.columns for record in lines))
         else:
-            outputs = Outputs(output)
-            outputs.check(rows)
             defaults = _default_options(options, judge=judge, effort=effort, strictness=strictness)
             checker = choose_checker(defaults, server, workers)
             with check_rows(rows, checker, outputs.journal_path) as journal:
-                scores = tally(labels, map(decode_row, journal))
+                evaluation.score(lambda: map(decode_row, journal))
                 outputs.write_results(rows, journal)
             outputs.remove_journal()
-    show_scores(scores, as_json=as_json)
+    evaluation.show(as_json=as_json, stderr=html == STANDARD_STREAM)
 
 
 def _default_options(text: str | None, **flags: StrEnum | None) -> dict[str, Any]:
     from upheld.core.errors import RequestError
+    from upheld.core.schema.options import stated
     from upheld.core.schema.request import Options
     from upheld.core.schema.validation import parse
 
     try:
-        options = parse(Options, (text or "{}").encode(errors="replace")).model_dump(exclude_unset=True)
+        options = stated(parse(Options, (text or "{}").encode(errors="replace")))
     except RequestError as error:
         raise typer.BadParameter(error.detail, param_hint="--options") from None
     return options | {name: flag.value for name, flag in flags.items() if flag}

@@ -10,7 +10,7 @@ from pydantic_core import from_json
 from upheld.core.errors import RequestError
 from upheld.core.schema.request import Source
 
-STRUCTURED = ("claims", "messages", "earlier_replies", "options", "metadata", "output_schema")
+STRUCTURED = ("claims", "messages", "earlier_replies", "options", "metadata", "output_schema", "spans")
 # "[1] Smith, 2020" is a text; these open a list.
 LIST_OPENING = re.compile(r"""\s*\[\s*["'{\]]""")
 # The closing quote is optional only to keep the search linear on a cut-off cell.

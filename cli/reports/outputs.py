@@ -63,21 +63,21 @@ class Outputs:
         if self.html:
             from upheld.api.page.report import write_report
 
-            with _opened(self.html) as out:
+            with opened(self.html) as out:
                 write_report(_with_requests(read_outcomes(rows, journal)), out)
         if self.junit:
-            with _opened(self.junit) as out:
+            with opened(self.junit) as out:
                 write_junit(read_outcomes(rows, journal), summary, out)
         for path, write in ((self.markdown, write_markdown), (self.annotations, write_annotations)):
             if path:
-                with _opened(path) as out:
+                with opened(path) as out:
                     write(summary, out)
 
     def write_results(self, rows: RowFiles, journal: Journal) -> None:
         if self.results is None or self.results == self.journal_path:
             return
         suffix = format_suffix(self.results)
-        with _opened(self.results) as out:
+        with opened(self.results) as out:
             if suffix == ".csv":
                 write_csv(read_outcomes(rows, journal), out)
             elif suffix == ".json":
@@ -106,7 +106,7 @@ def _is_file(path: Path) -> bool:
     return path.is_file() or not path.exists()
 
 
-def _opened(path: Path) -> AbstractContextManager[TextIO]:
+def opened(path: Path) -> AbstractContextManager[TextIO]:
     if path == STANDARD_STREAM:
         return open(sys.stdout.fileno(), "w", encoding="utf-8", newline="", closefd=False)
     if path.suffix.lower() == ".gz":

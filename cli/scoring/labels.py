@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from upheld.cli.errors import InputError
 from upheld.cli.files.row_files import Record
 from upheld.core.schema.rows import column_name
+from upheld.core.text.ranges import Range
 
 GOOD = "supported"
 BAD = ("not_supported", "unsupported", "partially_supported", "contradicted", "unverifiable")
@@ -19,6 +21,7 @@ class Label:
     good: bool
     contradicted: bool
     qualifier_lost: bool
+    spans: tuple[Range, ...]
 
 
 def read_labels(records: Iterable[Record], pools: Sequence[str]) -> dict[str, Label]:
@@ -36,8 +39,17 @@ def read_labels(records: Iterable[Record], pools: Sequence[str]) -> dict[str, La
         pooled = (f"{prefix.rstrip('_-')} (pooled)" for prefix in pools if dataset.startswith(prefix))
         groups = (dataset, *dict.fromkeys(pooled))
         contradicted = "contradicted" in (label, fine_label)
-        labels[record.custom_id] = Label(groups, label == GOOD, contradicted, reason == "qualifier_loss")
+        spans = _spans(columns.get("spans") or [], place)
+        labels[record.custom_id] = Label(groups, label == GOOD, contradicted, reason == "qualifier_loss", spans)
     return labels
+
+
+def _spans(given: Any, place: str) -> tuple[Range, ...]:
+    try:
+        return tuple(Range(int(span["start"]), int(span["end"])) for span in given)
+    except (TypeError, KeyError, ValueError, OverflowError):
+        detail = 'spans must be a list such as [{"start": 0, "end": 9}]. Rename the column if it means something else.'
+        raise InputError(f"{place}: {detail}") from None
 
 
 def _word(value: object) -> str:

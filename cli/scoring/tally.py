@@ -1,16 +1,14 @@
 """Counts right and wrong decisions, and turns the counts into percentages with 95% intervals."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple, Self
 
-from upheld.cli.errors import InputError
-from upheld.cli.scoring.labels import Label
+from upheld.cli.scoring.decisions import ScoredRow
 
 Z_95 = 1.959964
-# Labels say nothing of citation markers.
-LET_THROUGH = ("allow", "cite_required")
 
 
 class Estimate(NamedTuple):
@@ -40,24 +38,27 @@ class Share:
         )
 
 
-class Decision(NamedTuple):
-    """`let_through` is None for a row that was not completed, which is wrong whatever its label."""
-
-    let_through: bool | None = None
-    contradicted: bool = False
-    qualifier_lost: bool = False
-
-
 @dataclass
 class Score:
     caught: Share = field(default_factory=Share)
     passed: Share = field(default_factory=Share)
     verdict: Share = field(default_factory=Share)
     qualifier: Share = field(default_factory=Share)
+    located: Share = field(default_factory=Share)
     unfinished: int = 0
 
-    def add(self, label: Label, decision: Decision) -> None:
-        (self.passed if label.good else self.caught).add(decision.let_through == label.good)
+    @classmethod
+    def of(cls, rows: Iterable[ScoredRow]) -> Self:
+        score = cls()
+        for row in rows:
+            score.add(row)
+        return score
+
+    def add(self, row: ScoredRow) -> None:
+        label, decision = row.label, row.decision
+        (self.passed if label.good else self.caught).add(row.is_right())
+        if label.spans and not label.good:
+            self.located.add(decision.located)
         if label.contradicted:
             self.verdict.add(decision.contradicted)
         if label.qualifier_lost:
@@ -74,6 +75,7 @@ class Score:
             "verdict": self.verdict.estimate(),
             "qualifier": self.qualifier.estimate(),
             "unfinished": self.unfinished,
+            "located": self.located.estimate(),
         }
 
     def _balanced(self) -> Estimate | None:
@@ -92,26 +94,26 @@ class Score:
         return Estimate(*(200 * j / (100 + j) for j in overlap)) if overlap and self.caught.rows else None
 
 
-def tally(labels: Mapping[str, Label], lines: Iterable[Mapping[str, Any]]) -> dict[str, Score]:
+class RuleCount(NamedTuple):
+    false_alarms: int
+    alone: int
+    caught: int
+
+
+def by_group(rows: Sequence[ScoredRow]) -> dict[str, list[ScoredRow]]:
     """Data sets in the order that they appear, then pools."""
-    decisions = {
-        str(line["custom_id"]): _decision(line.get("result") or {})
-        for line in lines
-        if "custom_id" in line and str(line["custom_id"]) in labels
-    }
-    if not decisions:
-        raise InputError("No result has the custom_id of a labelled row.")
-    scores = {label.groups[0]: Score() for label in labels.values()}
-    for custom_id, label in labels.items():
-        for group in label.groups:
-            scores.setdefault(group, Score()).add(label, decisions.get(custom_id, Decision()))
-    return scores
+    groups: dict[str, list[ScoredRow]] = {row.label.groups[0]: [] for row in rows}
+    for row in rows:
+        for group in row.label.groups:
+            groups.setdefault(group, []).append(row)
+    return groups
 
 
-def _decision(result: Mapping[str, Any]) -> Decision:
-    claims = result.get("claims", [])
-    return Decision(
-        result.get("release_recommendation") in LET_THROUGH if result.get("status") == "completed" else None,
-        any(claim.get("verdict") == "contradicted" for claim in claims),
-        any(claim.get("failure_reason") == "qualifier_loss" for claim in claims),
-    )
+def rule_counts(rows: Sequence[ScoredRow]) -> dict[str, RuleCount]:
+    """In stopped rows, most false alarms first."""
+    stopped = [(row.label.good, row.decision.rules) for row in rows if row.decision.let_through is False]
+    alarms = Counter(rule for good, rules in stopped if good for rule in rules)
+    alone = Counter(rule for good, rules in stopped if good and len(rules) == 1 for rule in rules)
+    caught = Counter(rule for good, rules in stopped if not good for rule in rules)
+    names = sorted(alarms | caught, key=lambda rule: (-alarms[rule], rule))
+    return {rule: RuleCount(alarms[rule], alone[rule], caught[rule]) for rule in names}

@@ -9,6 +9,7 @@ from pydantic_core import from_json
 
 from upheld.core.errors import RequestError
 from upheld.core.schema.answers import AnswerRequest, parse_answer_request
+from upheld.core.schema.options import laid_over
 from upheld.core.schema.request import SourcedRequest, VerifyRequest
 from upheld.core.schema.validation import LONGEST_FIELD_NAME, parse_verify_request
 from upheld.core.settings import CoreSettings
@@ -66,7 +67,7 @@ def read_row(
         kind = _kind(columns, kind)
         ignored = ignored_columns(columns, kind)
         fields = _fields(columns, kind)
-        fields["options"] = _merge(options or {}, fields.get("options"))
+        fields["options"] = laid_over(options or {}, fields.get("options"))
         if isinstance(fields.get("sources"), str | dict):
             fields["sources"] = [fields["sources"]]
         request = (parse_answer_request if kind == "answer" else parse_verify_request)(fields, settings)
@@ -142,9 +143,3 @@ def _fields(columns: Mapping[str, Any], kind: RowKind) -> dict[str, Any]:
 def _is_blank(value: Any) -> bool:
     # NaN, which differs from itself, is how pandas writes an empty cell.
     return value is None or value != value or (isinstance(value, str) and not value.strip())
-
-
-def _merge(defaults: Any, own: Any) -> Any:
-    if isinstance(defaults, Mapping) and isinstance(own, Mapping):
-        return {**defaults, **{name: _merge(defaults.get(name), value) for name, value in own.items()}}
-    return defaults if own is None else own

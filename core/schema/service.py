@@ -184,6 +184,10 @@ class Plan(ResultPart):
     ledger_days: int | None = Field(None, gt=0, le=36_500)
 
 
+class DefaultOptions(Document):
+    options: dict[str, JsonValue] = Field(description="Only those that the account has stated.")
+
+
 class ChannelUsage(ResultPart):
     checks: int = 0
     jobs: int = Field(0, description="Completed jobs.")

@@ -15,7 +15,8 @@ from upheld.store.tables import AccountRow, KeyRow
 ID_LENGTH = 15
 
 # Statements on the path of every check are built once: building one takes as long as running it.
-_VALID = select(KeyRow.account_id, KeyRow.id, AccountRow.plan).join(AccountRow).where(KeyRow.revoked_at.is_(None))
+_CALLER = select(KeyRow.account_id, KeyRow.id, AccountRow.plan, AccountRow.default_options)
+_VALID = _CALLER.join(AccountRow).where(KeyRow.revoked_at.is_(None))
 _BY_DIGEST = _VALID.where(KeyRow.digest == bindparam("digest"))
 _BY_ID = _VALID.where(KeyRow.id == bindparam("id"))
 
@@ -25,6 +26,7 @@ class Caller:
     account_id: int
     key_id: str
     plan: Plan
+    default_options: dict[str, Any]
 
 
 def issue_key(tx: Transaction, account_id: int, name: str | None) -> str:
@@ -42,8 +44,10 @@ def holder_of(tx: Transaction, key_id: str) -> Caller | None:
     return _caller(tx.execute(_BY_ID, {"id": key_id}).first())
 
 
-def _caller(found: Row[int, str, dict[str, Any]] | None) -> Caller | None:
-    return None if found is None else Caller(found.account_id, found.id, Plan.model_validate(found.plan))
+def _caller(found: Row[int, str, dict[str, Any], dict[str, Any] | None] | None) -> Caller | None:
+    if found is None:
+        return None
+    return Caller(found.account_id, found.id, Plan.model_validate(found.plan), found.default_options or {})
 
 
 def _digest(key: str) -> bytes:

@@ -39,12 +39,15 @@ class Receipt:
     replayed: bool = False
 
 
-def submit(store: Store, submission: Submission, request: VerifyRequest | AnswerRequest) -> Receipt:
+def submit(
+    store: Store, submission: Submission, sent: VerifyRequest | AnswerRequest, request: VerifyRequest | AnswerRequest
+) -> Receipt:
+    """`request` is `sent` with the account's default options, which may change before a repeat comes."""
     account_id, job_id = submission.caller.account_id, new_id("req")
     kind: JobKind = "answer" if isinstance(request, AnswerRequest) else "verify"
     content = request.model_dump_json().encode()
     with locked(store, submission.key), store.transaction() as tx:
-        if submission.key and (earlier := earlier_work(tx, submission.key, _fingerprint(content), job_id)):
+        if submission.key and (earlier := earlier_work(tx, submission.key, _fingerprint(sent), job_id)):
             return Receipt(earlier, replayed=True)
         labels = JobLabels(webhook_url=request.webhook_url, metadata=request.metadata)
         job = JobRow(
@@ -113,6 +116,6 @@ def _enqueue(tx: Transaction, submission: Submission, job: JobRow) -> Receipt:
     return Receipt(job.id)
 
 
-def _fingerprint(content: bytes) -> bytes:
+def _fingerprint(request: VerifyRequest | AnswerRequest) -> bytes:
     """The same for bodies that differ only in spacing, key order or spelled-out defaults."""
-    return hashlib.sha256(json.dumps(json.loads(content), sort_keys=True).encode()).digest()
+    return hashlib.sha256(json.dumps(json.loads(request.model_dump_json()), sort_keys=True).encode()).digest()

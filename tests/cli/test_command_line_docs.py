@@ -25,6 +25,10 @@ def test_the_page_on_files(run_page, tmp_path):
     with (tmp_path / "results.csv").open(encoding="utf-8-sig") as results:
         assert [row["recommendation"] for row in csv.DictReader(results)] == ["allow", "allow"]
     assert all(line["result"]["evidence_ledger_id"] for line in read_lines(tmp_path / "results.jsonl"))
+
+
+def test_the_page_on_tuning(run_page):
+    printed = run_page("docs/tuning.md")
     assert json.loads(printed[printed.index('{\n  "labelled.csv"') :])["labelled.csv"]["balanced"]["value"] == 100
 
 

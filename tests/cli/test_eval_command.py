@@ -6,6 +6,8 @@ from support.processes import upheld
 
 from upheld.cli.scoring.tally import Share
 
+FIGURES = ["n", "caught", "passed", "balanced", "f1", "verdict", "qualifier", "unfinished"]
+
 
 def line(custom_id, recommendation, status="completed", **claim):
     result = {"status": status, "release_recommendation": recommendation, "claims": [claim]}
@@ -34,17 +36,18 @@ def test_existing_results_are_scored_by_data_set_and_pool(tmp_path):
     table = json.loads(upheld("eval", files[0], "--results", files[1], "--pool", "faq_", "--json", check=True).stdout)
 
     values = {
-        name: [round(figure["value"], 1) if isinstance(figure, dict) else figure for figure in figures.values()]
+        name: [
+            round(figure["value"], 1) if isinstance(figure, dict) else figure for figure in map(figures.get, FIGURES)
+        ]
         for name, figures in table.items()
     }
-    assert list(table["faq_en"]) == ["n", "caught", "passed", "balanced", "f1", "verdict", "qualifier", "unfinished"]
     assert values == {
         "faq_en": [5, 50, 66.7, 58.3, 50, 100, 0, 0],
         "faq_de": [1, 0, None, None, 0, None, None, 1],
         "mine.jsonl": [1, None, 0, None, None, None, None, 1],
         "faq (pooled)": [6, 33.3, 66.7, 50, 40, 100, 0, 1],
     }
-    assert all(f["low"] <= f["value"] <= f["high"] for f in table["faq_en"].values() if isinstance(f, dict))
+    assert all(f["low"] <= f["value"] <= f["high"] for f in map(table["faq_en"].get, FIGURES[1:-1]))
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ METHODS = {
     *("close", "verify", "answer", "submit", "wait", "job", "events", "retry", "erase"),
     *("verify_many", "create_batch", "batch", "batch_results"),
     *("cancel_batch", "resume_batch", "retry_batch", "erase_batch"),
-    *("review", "reviews", "review_queue"),
+    *("review", "reviews", "review_queue", "default_options", "set_default_options"),
     *("ledger", "ledger_entry", "ledger_head", "usage", "webhook_secret"),
 }
 HEAVY = {"numpy", "onnxruntime", "tokenizers", "pint", "jsonschema", "cryptography", "mcp"}

@@ -4,6 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from support.processes import upheld
 from support.service import BAD, GOOD, chain_length, checks_used, ended, paraphrased, problem, results, submit, upload
 
 from upheld.client import Client, RequestError
@@ -85,7 +86,7 @@ def test_a_review_must_fit_a_result_of_the_same_account(stack, idle, account, ne
     assert problem(refused) == (409, "not_reviewable")
 
 
-def test_the_queue_opens_with_the_least_certain_and_empties_into_the_trend_and_the_export(stack, account):
+def test_the_queue_opens_with_the_least_certain_and_empties_into_the_trend_and_the_export(stack, account, tmp_path):
     good = account.verify(**GOOD, question="Can I\n\nget a refund? " * 20)
     judged = account.verify(**paraphrased(1))
     batch = ended(account, upload(account, [BAD | {"id": "bad"}, UNSURE | {"id": "unsure"}, b"{"]))
@@ -115,7 +116,11 @@ def test_the_queue_opens_with_the_least_certain_and_empties_into_the_trend_and_t
     assert sum(day["rejected"]["allow"] + day["released"]["human_review"] for day in days) == 2
     assert 0.5 in [day["agreement"] for day in days]
 
-    rows = {row["id"]: row for row in map(json.loads, account.http.get("/v1/reviews/export").content.splitlines())}
+    exported = tmp_path / "labelled.jsonl"
+    exported.write_bytes(account.http.get("/v1/reviews/export").content)
+    figures = json.loads(upheld("eval", exported, "--judge", "rules", "--json", check=True).stdout)["reviews"]
+    assert [figures[name]["value"] for name in ("caught", "located", "verdict", "passed")] == [50, 50, 100, 0]
+    rows = {row["id"]: row for row in map(json.loads, exported.read_bytes().splitlines())}
     assert [(rows[one["request_id"]]["label"], rows[one["request_id"]]["spans"]) for one in (good, bad, unsure)] == [
         ("not_supported", [{"start": 8, "end": 13}]),
         ("not_supported", [{"start": 0, "end": len(BAD["answer"])}]),
