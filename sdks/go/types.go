@@ -344,6 +344,12 @@ type Versions struct {
 	Rules string  `json:"rules"`
 }
 
+type DefaultOptions struct {
+	// Only those that the account has stated.
+	Options       map[string]interface{} `json:"options"`
+	SchemaVersion string                 `json:"schema_version"`
+}
+
 // A whole response body.
 type Document struct {
 	SchemaVersion string `json:"schema_version"`

@@ -567,6 +567,21 @@ export interface components {
              */
             unverifiable: number;
         };
+        /** DefaultOptions */
+        DefaultOptions: {
+            /**
+             * Options
+             * @description Only those that the account has stated.
+             */
+            options: {
+                [key: string]: components["schemas"]["JsonValue"];
+            };
+            /**
+             * Schema Version
+             * @default 1
+             */
+            schema_version: string;
+        };
         /** Delivery */
         Delivery: {
             /** Attempts */
@@ -1833,6 +1848,7 @@ export type Citation = components['schemas']['Citation'];
 export type Claim = components['schemas']['Claim'];
 export type ClaimReview = components['schemas']['ClaimReview'];
 export type Counts = components['schemas']['Counts'];
+export type DefaultOptions = components['schemas']['DefaultOptions'];
 export type Delivery = components['schemas']['Delivery'];
 export type DeliveryAttempt = components['schemas']['DeliveryAttempt'];
 export type Document = components['schemas']['Document'];
