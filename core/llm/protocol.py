@@ -1,9 +1,6 @@
 """The chat-completions wire format, and where providers differ in it."""
 
-import email.utils
-import math
 import re
-import time
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -11,12 +8,17 @@ import httpx
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
 from upheld.core.llm.errors import GatewayError
+from upheld.core.retry_after import read_retry_after
 
 LONGEST_PAUSE_SECONDS = 3_600
-# 429s that no wait will end: spent credit (OpenAI, LiteLLM), or one call larger than a whole minute's allowance.
-_LASTING_REFUSAL = re.compile(r"insufficient_quota|exceeded your current quota|budget_exceeded|Request too large")
-# Where no reasoning parser is configured, a reasoning model's thoughts arrive as part of the content.
-_THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+# 429s that no wait will end: spent credit (OpenAI, LiteLLM), a model that the plan lacks (Gemini's "limit: 0"), or one
+# call larger than a whole minute's allowance.
+_LASTING_REFUSAL = re.compile(r"insufficient_quota|budget_exceeded|\blimit: 0\b|Request too large")
+# OpenAI's words for spent credit, which Google uses for every rate limit, under a status of its own.
+_QUOTA_EXCEEDED, _GOOGLE_STATUS = "exceeded your current quota", "RESOURCE_EXHAUSTED"
+# Google gives the wait in the body. A gateway in between may have quoted that as a string.
+_GOOGLE_RETRY_DELAY = re.compile(r'retryDelay[\\": ]+([0-9.]+)s')
+_THOUGHTS_END = "</think>"
 
 Concession = Literal["rename_max_tokens", "drop_temperature", "drop_response_format"]
 # What a 400 mentions when it is about that parameter. OpenAI's reasoning models refuse `max_tokens`, the only name
@@ -74,6 +76,14 @@ class _Choice(BaseModel):
 class _Usage(BaseModel):
     prompt_tokens: NonNegativeInt | None = None
     completion_tokens: NonNegativeInt | None = None
+    total_tokens: NonNegativeInt | None = None
+
+    @property
+    def output_tokens(self) -> int | None:
+        """Gemini bills its thinking as output, and counts it only in the total."""
+        if self.total_tokens and self.prompt_tokens:
+            return max(self.total_tokens - self.prompt_tokens, self.completion_tokens or 0)
+        return self.completion_tokens
 
 
 class _Completion(BaseModel):
@@ -93,8 +103,16 @@ def read_reply(response: httpx.Response) -> Reply:
     else:
         # Besides "length" there are vLLM's "abort", "error" and "repetition", and Ollama's null.
         ending = "complete" if choice.finish_reason == "stop" else "cut_off"
-    text = _THOUGHTS.sub("", choice.message.content or "").strip()
-    return Reply(text, ending, usage.prompt_tokens, usage.completion_tokens)
+    return Reply(_without_thoughts(choice.message.content or ""), ending, usage.prompt_tokens, usage.output_tokens)
+
+
+def _without_thoughts(content: str) -> str:
+    """With no reasoning parser, a server sends a model's thoughts too. Some templates put `<think>` in the prompt."""
+    before, tag, after = content.strip().partition(_THOUGHTS_END)
+    # A reply may also quote the tag: in backticks, or in a JSON string, where no line can end.
+    in_json = before.startswith(("{", "[", "```")) and not (before.endswith("\n") or after.startswith("\n"))
+    quoted = not before.startswith("<think>") and (in_json or (before.endswith("`") and after.startswith("`")))
+    return (after if tag and not quoted else content).strip()
 
 
 def concession_asked(response: httpx.Response, made: set[Concession]) -> Concession | None:
@@ -106,7 +124,9 @@ def concession_asked(response: httpx.Response, made: set[Concession]) -> Concess
 
 
 def is_rate_limit(response: httpx.Response) -> bool:
-    return response.status_code == 429 and not _LASTING_REFUSAL.search(response.text)
+    text = response.text
+    spent = _QUOTA_EXCEEDED in text and _GOOGLE_STATUS not in text
+    return response.status_code == 429 and not (spent or _LASTING_REFUSAL.search(text))
 
 
 def is_transient(response: httpx.Response) -> bool:
@@ -114,15 +134,8 @@ def is_transient(response: httpx.Response) -> bool:
 
 
 def retry_after(response: httpx.Response) -> float | None:
-    """The wait that the provider asks for: in milliseconds, in seconds, or until a date."""
-    header = response.headers.get("retry-after", "")
-    try:
-        if milliseconds := response.headers.get("retry-after-ms"):
-            seconds = float(milliseconds) / 1000
-        elif "GMT" in header:
-            seconds = email.utils.parsedate_to_datetime(header).timestamp() - time.time()
-        else:
-            seconds = float(header)
-    except ValueError:
-        return None
-    return min(max(seconds, 0.0), LONGEST_PAUSE_SECONDS) if math.isfinite(seconds) else None
+    """The wait that the provider asks for."""
+    if milliseconds := read_retry_after(response.headers.get("retry-after-ms", ""), LONGEST_PAUSE_SECONDS * 1000):
+        return milliseconds / 1000
+    in_body = _GOOGLE_RETRY_DELAY.search(response.text)
+    return read_retry_after(response.headers.get("retry-after", in_body[1] if in_body else ""), LONGEST_PAUSE_SECONDS)

@@ -62,9 +62,35 @@ def test_only_a_reply_that_stopped_by_itself_is_complete(provider, open_gateway,
     assert open_gateway().complete(CHAT, PATIENT).ending == ending
 
 
-def test_thoughts_are_not_part_of_the_reply(provider, open_gateway):
-    provider.script(completion("<think>\nhmm {}</think>\n\nHello."))
-    assert open_gateway().complete(CHAT, PATIENT).text == "Hello."
+@pytest.mark.parametrize(
+    "thoughts", ["<think>\nhmm {}</think>\n\n", "Hmm, {}.\n</think>\n\n", "[1] says so.\n</think>", "</think>", ""]
+)
+@pytest.mark.parametrize("text", ["Hello.", '{"quote": "a </think> b"}', "The tag `</think>` ends it."])
+def test_thoughts_are_not_part_of_the_reply(provider, open_gateway, thoughts, text):
+    provider.script(completion(thoughts + text))
+    assert open_gateway().complete(CHAT, PATIENT).text == text
+
+
+def google_429(limit):
+    """As Gemini's OpenAI-compatible endpoint sends it, with no Retry-After."""
+    message = f"You exceeded your current quota, please check your plan.\n* Quota exceeded, limit: {limit}, model: m"
+    retry = {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "45s"}
+    error = {"code": 429, "message": message, "status": "RESOURCE_EXHAUSTED", "details": [retry]}
+    return lambda call: call.respond(429, json.dumps([{"error": error}]).encode())
+
+
+def test_geminis_quota_is_a_rate_limit_with_its_wait_in_the_body(provider, open_gateway):
+    provider.script(google_429(limit=10))
+    with pytest.raises(RateLimited) as limit:
+        open_gateway(defer=True).complete(CHAT, PATIENT)
+    assert 30 < limit.value.retry_after <= 45
+
+
+def test_thinking_that_is_counted_only_in_the_total_is_paid_for(provider, open_gateway):
+    provider.script(completion("Hi.", usage={"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 3_120}))
+    gateway = open_gateway(**PRICES)
+    gateway.complete(CHAT, PATIENT)
+    assert gateway.costs()[0].output_tokens == 3_020
 
 
 def test_a_call_works_inside_an_event_loop(open_gateway):
@@ -103,6 +129,8 @@ def test_passing_faults_are_retried_a_bounded_number_of_times(provider, open_gat
         status(401, message=SECRET),
         status(429, type="insufficient_quota", message=SECRET),
         status(429, message=f"Request too large for {SECRET} on tokens per min"),
+        status(429, message="OpenAIException - You exceeded your current quota"),
+        google_429(limit=0),
         status(200, message=SECRET),
         lambda call: call.respond(200, f"<html>{SECRET}".encode()),
         lambda call: call.respond(200, gzip.compress(b"{}"), {"Content-Encoding": "gzip"}),
