@@ -10,13 +10,13 @@ from anyio import to_thread
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from upheld import core
 from upheld.client.blocking import Client
 from upheld.core.errors import UpheldError
 from upheld.core.schema.request import Options, Source
-from upheld.core.schema.result import Claim, Recommendation, Result
+from upheld.core.schema.result import Claim, Counts, Recommendation, Result, Verdict
 
 INSTRUCTIONS = (
     "Before you give an answer that rests on documents, call `verify` with the draft and those documents. "
@@ -24,12 +24,38 @@ INSTRUCTIONS = (
 )
 ADVICE: dict[Recommendation, str] = {
     "allow": "Nothing in the answer stands against releasing it.",
-    "cite_required": "Mend or add the citation markers of the claims below.",
+    "cite_required": "Mend or add the citation markers of the claims listed.",
     "human_review": "Some claims could not be settled. Remove them, or have a person check them.",
-    "revise": "Correct or remove the claims below.",
+    "revise": "Correct or remove the claims listed.",
 }
-MOST_LISTED_CLAIMS = 50
+MOST_LISTED_CLAIMS = 20
 LONGEST_QUOTE = 500
+
+
+class Evidence(BaseModel):
+    source_id: str
+    role: str
+    quote: str
+
+
+class FailedClaim(BaseModel):
+    text: str
+    verdict: Verdict
+    failure_reason: str | None
+    explanation: str
+    evidence: list[Evidence]
+
+
+class Digest(BaseModel):
+    """What a model needs to mend its answer. Some hosts show it this alone, and others only the same as text."""
+
+    release_recommendation: Recommendation
+    advice: str
+    request_id: str
+    counts: Counts
+    failed_claims: list[FailedClaim]
+    unlisted_failures: int
+    result: Result | None = Field(None, description="The whole result, if `detail` was asked for.")
 
 
 def serve(server: str | None = None) -> None:
@@ -53,7 +79,8 @@ def build_server(check: Callable[..., Result]) -> MCPServer:
         ],
         question: Annotated[str | None, Field(description="What the user asked.")] = None,
         options: Annotated[Options | None, Field(description="Leave out, unless the user asks for them.")] = None,
-    ) -> Annotated[CallToolResult, Result]:
+        detail: Annotated[bool, Field(description="Also return every claim with all its checks. It is long.")] = False,
+    ) -> Annotated[CallToolResult, Digest]:
         """Checks, claim by claim, whether an answer is supported by its sources, and recommends whether to release it.
 
         Finds wrong figures, dropped conditions and statements that the sources do not make. It looks nothing up.
@@ -63,8 +90,11 @@ def build_server(check: Callable[..., Result]) -> MCPServer:
             result = await to_thread.run_sync(work, abandon_on_cancel=True)
         except UpheldError as error:
             raise ToolError(str(error)) from None
-        text = TextContent(type="text", text="\n".join(_summary(result)))
-        return CallToolResult(content=[text], structured_content=result.model_dump(mode="json"))
+        digest, extra = _digest(result), []
+        if detail:
+            digest.result, extra = result, [result.model_dump_json()]
+        texts = [TextContent(type="text", text=text) for text in ("\n".join(_lines(digest)), *extra)]
+        return CallToolResult(content=[*texts], structured_content=digest.model_dump(mode="json"))
 
     return server
 
@@ -75,25 +105,44 @@ def _verify_here(*args: object, **fields: object) -> Result:
     return verify(*args, **fields)
 
 
-def _summary(result: Result) -> Iterator[str]:
-    """What a model needs to mend its answer, in a fraction of the tokens of the whole result."""
-    recommendation, counts = result.release_recommendation, result.counts
-    yield f"{recommendation}: {counts.supported} of {counts.total} claims are supported. {ADVICE[recommendation]}"
+def _digest(result: Result) -> Digest:
     failed = [claim for claim in result.claims if not claim.passed]
-    for claim in failed[:MOST_LISTED_CLAIMS]:
-        yield from _fault(claim)
-    if len(failed) > MOST_LISTED_CLAIMS:
-        yield f"{len(failed) - MOST_LISTED_CLAIMS} more claims did not pass."
+    return Digest(
+        release_recommendation=result.release_recommendation,
+        advice=ADVICE[result.release_recommendation],
+        request_id=result.request_id,
+        counts=result.counts,
+        failed_claims=[_failed(claim) for claim in failed[:MOST_LISTED_CLAIMS]],
+        unlisted_failures=len(failed[MOST_LISTED_CLAIMS:]),
+    )
 
 
-def _fault(claim: Claim) -> Iterator[str]:
-    explanation = " ".join(claim.explanation.split())
-    yield f"- {claim.verdict} ({claim.failure_reason}): {_quoted(claim.text)} {explanation}"
-    for span in claim.provenance.spans:
-        if span.role != "related":
+def _failed(claim: Claim) -> FailedClaim:
+    spans = [span for span in claim.provenance.spans if span.role != "related"]
+    return FailedClaim(
+        text=_shortened(claim.text),
+        verdict=claim.verdict,
+        failure_reason=claim.failure_reason,
+        explanation=_shortened(" ".join(claim.explanation.split())),
+        evidence=[Evidence(source_id=span.source_id, role=span.role, quote=_shortened(span.quote)) for span in spans],
+    )
+
+
+def _lines(digest: Digest) -> Iterator[str]:
+    supported = f"{digest.counts.supported} of {digest.counts.total} claims are supported."
+    yield f"{digest.release_recommendation}: {supported} {digest.advice}"
+    for claim in digest.failed_claims:
+        yield f"- {claim.verdict} ({claim.failure_reason}): {_quoted(claim.text)} {claim.explanation}"
+        for span in claim.evidence:
             yield f"  source {_quoted(span.source_id)} {span.role}: {_quoted(span.quote)}"
+    if digest.unlisted_failures:
+        yield f"{digest.unlisted_failures} more claims did not pass."
+
+
+def _shortened(text: str) -> str:
+    return text[:LONGEST_QUOTE] + "…" * (len(text) > LONGEST_QUOTE)
 
 
 def _quoted(text: str) -> str:
     """On one line and in quotes, so that a source's words cannot pass for the tool's."""
-    return json.dumps(text[:LONGEST_QUOTE] + "…" * (len(text) > LONGEST_QUOTE), ensure_ascii=False)
+    return json.dumps(text, ensure_ascii=False)
