@@ -47,16 +47,36 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        # setup-python leaves this out along with the rest, and its builds need it outside GitHub's own runners.
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        echo "libraries=$LD_LIBRARY_PATH" >> "$GITHUB_OUTPUT"
         "$PYTHON" -m venv "$RUNNER_TEMP/upheld"
         "$RUNNER_TEMP/upheld/bin/pip" install --quiet -c "$GITHUB_ACTION_PATH/constraints.txt" "$GITHUB_ACTION_PATH"
         model=$(find "$GITHUB_ACTION_PATH/core/model" -type f ! -name '*.pyc' | sort | xargs cat | cksum)
         echo "model=${model%% *}" >> "$GITHUB_OUTPUT"
 
-    - if: inputs.server == '' && inputs.judge != 'rules'
-      uses: actions/cache@v4
+    - id: cache
+      if: inputs.server == '' && (inputs.judge == 'local' || inputs.judge == 'cascade')
+      uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/upheld-model
         key: upheld-model-${{ runner.os }}-${{ runner.arch }}-${{ steps.install.outputs.model }}
+
+    - id: pull
+      name: Fetch the model
+      if: steps.cache.outcome == 'success' && steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      env:
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
+        UPHELD_MODEL_CACHE: ${{ runner.temp }}/upheld-model
+      run: '"$RUNNER_TEMP/upheld/bin/upheld" models pull'
+
+    # Now, because actions/cache alone saves nothing for a job that fails, as a gate is meant to.
+    - if: steps.pull.outcome == 'success'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/upheld-model
+        key: ${{ steps.cache.outputs.cache-primary-key }}
 
     - id: verify
       name: Check the answers
@@ -67,6 +87,7 @@ runs:
         JUDGE: ${{ inputs.judge }}
         OPTIONS: ${{ inputs.options }}
         SERVER: ${{ inputs.server }}
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         UPHELD_API_KEY: ${{ inputs.api-key }}
         UPHELD_MODEL_CACHE: ${{ runner.temp }}/upheld-model
       run: |

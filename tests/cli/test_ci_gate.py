@@ -21,7 +21,7 @@ def run_action(tmp_path):
         (tmp_path / "upheld").symlink_to(sys.prefix)
         values = {f"inputs.{name}": inputs.pop(name, spec.get("default")) for name, spec in ACTION["inputs"].items()}
         assert not inputs, "the action has no such input"
-        values["runner.temp"] = str(tmp_path)
+        values |= {"runner.temp": str(tmp_path), "steps.install.outputs.libraries": ""}
         step = ACTION["runs"]["steps"][-1]
         env = {name: re.sub(r"\$\{\{ (\S+) \}\}", lambda m: values[m[1]], text) for name, text in step["env"].items()}
         env |= {"RUNNER_TEMP": str(tmp_path), "GITHUB_WORKSPACE": str(tmp_path)}
@@ -33,6 +33,27 @@ def run_action(tmp_path):
 
 def test_no_script_has_an_input_pasted_into_it():
     assert [step for step in ACTION["runs"]["steps"] if "${{" in step.get("run", "")] == []
+
+
+def test_every_step_finds_the_libraries_of_the_python_that_was_set_up(tmp_path):
+    install, *later = [step for step in ACTION["runs"]["steps"] if "run" in step]
+    python, pip = tmp_path / "tool/bin/python", tmp_path / "upheld/bin/pip"
+    for program in (python, pip):
+        program.parent.mkdir(parents=True)
+        program.write_text(f'#!/bin/sh\n[ "$LD_LIBRARY_PATH" = "{tmp_path}/tool/lib:/own" ]\n')
+        program.chmod(0o755)
+    env = {"PYTHON": python, "RUNNER_TEMP": tmp_path, "GITHUB_ACTION_PATH": ROOT, "GITHUB_OUTPUT": tmp_path / "outputs"}
+    ran = run_shell(
+        install["run"], tmp_path, {name: str(path) for name, path in env.items()} | {"LD_LIBRARY_PATH": "/own"}
+    )
+    assert ran.returncode == 0, ran.stderr
+    assert f"libraries={tmp_path}/tool/lib:/own\n" in (tmp_path / "outputs").read_text()
+    assert {step["env"]["LD_LIBRARY_PATH"] for step in later} == {"${{ steps.install.outputs.libraries }}"}
+
+
+def test_the_model_is_saved_before_the_gate_can_fail():
+    order = [step.get("uses", step.get("id")).partition("@")[0] for step in ACTION["runs"]["steps"]]
+    assert order[-4:] == ["actions/cache/restore", "pull", "actions/cache/save", "verify"]
 
 
 def test_the_documented_workflow_passes_good_answers_through_a_server(run_action, stack, account, tmp_path):
