@@ -41,6 +41,8 @@ class DueDelivery:
     request_id: str | None
     message: Message
     secrets: list[str]
+    age: timedelta = timedelta()
+    asked_again: bool = False
 
 
 def record(tx: Transaction, account_id: int, url: str, event_type: EventType, data: EventData) -> None:
@@ -96,11 +98,19 @@ def take_due(tx: Transaction) -> DueDelivery | None:
     if row is None:
         return None
     message = tx.vault.load(Message, row.account_id, row.message or b"")
-    return DueDelivery(row.id, row.job_id, message, signing_secrets(tx, row.account_id))
+    secrets, asked_again = signing_secrets(tx, row.account_id), bool(row.log) and not row.tries
+    return DueDelivery(row.id, row.job_id, message, secrets, now() - row.created_at, asked_again)
 
 
-def note_attempt(tx: Transaction, delivery_id: str, attempt: DeliveryAttempt, final: bool) -> DeliveryStatus:
-    """Logs an attempt, and schedules the next unless it succeeded, was `final` or was the last."""
+def put_off(tx: Transaction, delivery_id: str, seconds: float) -> None:
+    """Uses up no attempt."""
+    tx.execute(update(DeliveryRow).filter_by(id=delivery_id).values(due_at=now() + timedelta(seconds=seconds)))
+
+
+def note_attempt(
+    tx: Transaction, delivery_id: str, attempt: DeliveryAttempt, final: bool, wait: float = 0
+) -> DeliveryStatus:
+    """Logs an attempt, and schedules the next, after at least `wait`, unless it succeeded, was `final` or the last."""
     row = tx.get_one(DeliveryRow, delivery_id, with_for_update=True)
     row.log = [*row.log, attempt.model_dump(mode="json")][-LOGGED_ATTEMPTS:]
     pauses = tx.settings.webhook_retry_seconds
@@ -109,7 +119,7 @@ def note_attempt(tx: Transaction, delivery_id: str, attempt: DeliveryAttempt, fi
     elif row.status == "pending" and (final or row.tries >= len(pauses)):
         row.status = "failed"
     elif row.status == "pending":
-        row.due_at = now() + timedelta(seconds=pauses[row.tries])
+        row.due_at = now() + timedelta(seconds=max(wait, pauses[row.tries]))
         row.tries += 1
     return row.status
 

@@ -1,5 +1,7 @@
 """Webhooks, sent to receivers on loopback."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 from llm.scripted_provider import drip, hang
 from standardwebhooks import Webhook, WebhookVerificationError
@@ -79,3 +81,40 @@ def test_a_delivery_outlives_its_worker(hasty, new_account, receiver):
     hasty.parts["webhooks"].start()
     first, second = receiver.wait_for(2)
     assert first.headers["webhook-id"] == second.headers["webhook-id"] == delivery(account, "delivered")["delivery_id"]
+
+
+def test_after_a_410_the_url_gets_nothing_until_a_redelivery_is_asked_for(stack, account, new_account, receiver):
+    receiver.replies.append(410)
+    account.verify(**GOOD, webhook_url=receiver.url)
+    first = delivery(account, "failed")
+    account.verify(**GOOD, webhook_url=receiver.url)
+    wait_for(lambda: delivery(account, "failed") != first)
+    assert len(receiver.calls) == len(first["attempts"]) == 1
+    assert "410" in delivery(account, "failed")["attempts"][0]["error"]
+
+    new_account(stack).verify(**GOOD, webhook_url=receiver.url)
+    receiver.wait_for(2)
+    account.http.post(f"/v1/webhooks/deliveries/{first['delivery_id']}/redeliver")
+    delivery(account, "delivered")
+    account.verify(**GOOD, webhook_url=receiver.url)
+    receiver.wait_for(4)
+
+
+def test_retry_after_holds_back_the_event_and_the_others_for_that_url(stack, account, receiver):
+    def busy(call):
+        call.send_response(503)
+        call.send_header("Retry-After", "3600")
+        call.end_headers()
+
+    def put_off():
+        pending = delivery(account, "pending")
+        return (
+            datetime.fromisoformat(pending["next_attempt_at"]) > datetime.now(UTC) + timedelta(minutes=50) and pending
+        )
+
+    receiver.replies.append(busy)
+    attempts = []
+    for _ in range(2):
+        account.verify(**GOOD, webhook_url=receiver.url)
+        attempts.append(len(wait_for(put_off)["attempts"]))
+    assert (attempts, len(receiver.calls)) == ([1, 0], 1)

@@ -1,14 +1,10 @@
 """The address guard. Resolvers are stubs, and whatever could connect is only ever given loopback."""
 
 import ssl
-from datetime import datetime
 
 import httpx
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes
-from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+from support.certificates import write_certificate
 
 from upheld.core.errors import RequestError
 from upheld.store.sealed import Message
@@ -64,29 +60,20 @@ def test_nothing_is_sent_to_loopback_unless_it_is_allowed(receiver):
 
 def test_the_name_is_resolved_once_and_that_address_is_called(receiver):
     answers = [["127.0.0.1"]]
-    attempt = send(delivery_to(receiver), AddressGuard(["127.0.0.1"]), lambda _: answers.pop(), 30)
+    attempt, _ = send(delivery_to(receiver), AddressGuard(["127.0.0.1"]), lambda _: answers.pop(), 30)
     assert (attempt.status_code, attempt.error, answers) == (204, None, [])
     assert receiver.calls[0].headers["Host"] == f"localhost:{receiver.server_port}"
 
 
 def test_a_certificate_is_checked_against_the_name_and_not_the_address(receiver, tmp_path, monkeypatch):
-    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=localhost")
-    validity = (datetime(2020, 1, 1), datetime(2120, 1, 1))
-    certificate = x509.CertificateBuilder(name, name, key.public_key(), 1, *validity).add_extension(
-        x509.SubjectAlternativeName([x509.DNSName("localhost")]), critical=False
-    )
-    pem = tmp_path / "receiver.pem"
-    pem.write_bytes(
-        certificate.sign(key, hashes.SHA256()).public_bytes(Encoding.PEM)
-        + key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
-    )
+    pem = write_certificate(tmp_path / "receiver.pem")
     server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     server.load_cert_chain(pem)
     receiver.socket = server.wrap_socket(receiver.socket, server_side=True)
 
     def status_from(host):
         delivery = delivery_to(receiver, f"https://{host}")
-        return send(delivery, AddressGuard(["127.0.0.1"]), lambda _: ["127.0.0.1"], 30).status_code
+        return send(delivery, AddressGuard(["127.0.0.1"]), lambda _: ["127.0.0.1"], 30)[0].status_code
 
     assert status_from("localhost") is None
     monkeypatch.setattr(webhooks, "_tls", lambda: ssl.create_default_context(cafile=pem))
