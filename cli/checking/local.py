@@ -9,7 +9,7 @@ from typing import Any
 from upheld.cli.checking.journal import Journal
 from upheld.cli.checking.lines import error_line, result_line
 from upheld.cli.checking.pool import Pool
-from upheld.cli.cores import usable_cores
+from upheld.cli.cores import affordable_slots
 from upheld.cli.files.row_files import Record, RowFiles
 from upheld.core.errors import RequestError
 from upheld.core.llm.errors import GatewayError
@@ -37,7 +37,7 @@ FEWEST_ROWS_A_WORKER = 4
 class LocalChecker:
     def __init__(self, options: Mapping[str, Any], workers: int | None) -> None:
         self._options = options
-        self._workers = workers or usable_cores()
+        self._workers = workers or affordable_slots()
         self._settings = load(CoreSettings)
         self._model = load(ModelSettings)
         self._llm = load(LlmSettings)

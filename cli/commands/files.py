@@ -39,7 +39,9 @@ OptionsOption = Annotated[
     str | None, typer.Option(metavar="JSON", help="Default options, such as '{\"require_citations\": true}'.")
 ]
 Server = Annotated[str | None, typer.Option(metavar="URL", help="Send the rows there as a batch, with UPHELD_API_KEY.")]
-Workers = Annotated[int | None, typer.Option(min=1, help="Processes, each with its own model. Default: one a core.")]
+Workers = Annotated[
+    int | None, typer.Option(min=1, help="Processes, each with its own model. Default: one a core, if they fit.")
+]
 Encoding = Annotated[str, typer.Option(metavar="NAME", help="The text encoding of the input.")]
 Output = Annotated[
     Path | None,

@@ -12,7 +12,9 @@ app = typer.Typer()
 @app.command()
 def up(
     port: Port = 8000,
-    workers: Annotated[int | None, typer.Option(min=1, help="Worker slots for batches. Default: one a core.")] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Worker slots for batches. Default: one a core, if they fit.")
+    ] = None,
     flower: Annotated[bool, typer.Option("--flower", help="Also run Flower, the queue monitor.")] = False,
     flower_port: Annotated[int, typer.Option(min=0, max=65535, help="Port for Flower.")] = 5555,
 ) -> None:
