@@ -22,6 +22,8 @@ x-part: &part
     UPHELD_REDIS_URL: &redis-url redis://:${REDIS_PASSWORD:?run deploy/new-env}@redis:6379/0
     UPHELD_ENCRYPTION_KEY: ${UPHELD_ENCRYPTION_KEY:?run deploy/new-env}
     UPHELD_HEARTBEAT_FILE: /tmp/heartbeat
+    UPHELD_REMOVAL_LOG: /var/lib/upheld/removals.log
+  volumes: ["removals:/var/lib/upheld"]
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
@@ -124,3 +126,4 @@ networks:
 
 volumes:
   postgres:
+  removals:

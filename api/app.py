@@ -13,6 +13,7 @@ from fastapi import FastAPI
 from upheld.api import openapi, problems
 from upheld.api.export import routes as export
 from upheld.api.middleware import Envelope
+from upheld.api.pacing import Pacing
 from upheld.api.page import routes as page
 from upheld.api.routes import batches, jobs, ledger, monitoring, options, reviews, usage, webhooks
 from upheld.api.service import Service
@@ -35,6 +36,7 @@ def create_app() -> FastAPI:
         lifespan=_lifespan,
     )
     app.state.service = Service(store)
+    app.add_middleware(Pacing, transfers=app.state.service.transfers)
     app.add_middleware(Envelope, meter=store.meter)
     for router in (
         jobs.build_router("verify"),

@@ -8,7 +8,7 @@ import re
 import time
 import zlib
 from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from fastapi import Request
 from pydantic import JsonValue
@@ -27,7 +27,15 @@ JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 async def read_json(request: Request, service: Service) -> bytes:
     limit = service.limits.max_body_bytes
-    body = b"".join([chunk async for chunk in arriving(request, service.settings, limit)])
+    chunks, size = [], 0
+    with ExitStack() as holding:
+        async for chunk in arriving(request, service.settings, limit):
+            size += len(chunk)
+            # Held anew as a whole, so that a body which is the account's only one is never refused.
+            holding.close()
+            holding.enter_context(service.transfers.hold(request.state.account_id, size))
+            chunks.append(chunk)
+    body = b"".join(chunks)
     if body.startswith(GZIP_OPENING):
         with unpacking():
             body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(limit + 1)

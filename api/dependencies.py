@@ -34,7 +34,7 @@ async def _service(request: Request) -> Service:
 ServiceDep = Annotated[Service, Depends(_service)]
 
 
-async def _caller(service: ServiceDep, credentials: Credentials) -> Caller:
+async def _caller(request: Request, service: ServiceDep, credentials: Credentials) -> Caller:
     def admit(tx: Transaction, key: str) -> Caller | None:
         caller = authenticate(tx, key)
         if caller:
@@ -46,6 +46,7 @@ async def _caller(service: ServiceDep, credentials: Credentials) -> Caller:
     caller = await service.transact(admit, credentials.credentials) if credentials else None
     if caller is None:
         raise RequestError("unauthorized", "Send a valid API key as `Authorization: Bearer KEY`.", status=401)
+    request.state.account_id = caller.account_id
     return caller
 
 

@@ -1,6 +1,7 @@
 """Renders the service's state for Prometheus. Every API process reports the same figures."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from itertools import accumulate
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
@@ -10,6 +11,7 @@ from prometheus_client.utils import floatToGoString
 from upheld.store import backlog
 from upheld.store.errors import Unavailable
 from upheld.store.handle import Store
+from upheld.store.health import require_writable
 from upheld.store.live.meter import BUCKETS
 from upheld.store.live.presence import ROLES, count_present
 
@@ -37,13 +39,13 @@ class ServiceCollector(Collector):
         self._store = store
 
     def collect(self) -> Iterator[Metric]:
-        try:
-            with self._store.transaction() as tx:
-                backlogs = backlog.measure(tx)
-        except Unavailable:
-            backlogs = {}
+        backlogs, writable = {}, False
+        with suppress(Unavailable), self._store.transaction() as tx:
+            backlogs = backlog.measure(tx)
+            require_writable(tx)
+            writable = True
         present = count_present(self._store.live)
-        yield _gauge("store_up", "Whether it answers.", "store", postgres=bool(backlogs), redis=present is not None)
+        yield _gauge("store_up", "Whether it works.", "store", postgres=writable, redis=present is not None)
         depths = {str(queue): waiting.depth for queue, waiting in backlogs.items()}
         yield _gauge("queue_depth", "Jobs, batch rows or webhooks that are waiting.", "queue", **depths)
         ages = {str(queue): waiting.oldest_seconds for queue, waiting in backlogs.items()}

@@ -46,7 +46,8 @@ class Envelope:
                 raise RequestError("invalid_url", "A URL must not hold a NUL character.", status=400)
             await self._app(scope, receive, send_with_headers)
         except RequestError as refusal:
-            await problem_response(refusal)(scope, receive, send_with_headers)
+            if not status:
+                await problem_response(refusal)(scope, receive, send_with_headers)
         except Exception:
             log.exception("A request failed")
             # Once a response has begun, leaving it unfinished is what tells the client that it was cut short.

@@ -43,7 +43,7 @@ def install(app: FastAPI) -> None:
     @app.exception_handler(Unavailable)
     async def unavailable(_: Request, error: Unavailable) -> Response:
         log.warning("Postgres is unavailable", exc_info=error)
-        return problem_response(RetryLater("unavailable", "The service's database does not answer.", 5, status=503))
+        return problem_response(RetryLater("unavailable", "The service's database is unavailable.", 5, status=503))
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> Response:

@@ -1,4 +1,4 @@
-"""Limits on a request's line and headers, which uvicorn would wait for, and buffer, without end."""
+"""Limits on what uvicorn would wait for without end: a request's line and headers, and a response's reader."""
 
 import asyncio
 from functools import cache
@@ -12,9 +12,10 @@ LARGEST_HEAD_BYTES = 128 * 1024
 _settings = cache(ApiSettings)
 
 
-class BoundedHeadProtocol(HttpToolsProtocol):
+class BoundedProtocol(HttpToolsProtocol):
     _head_timer: asyncio.TimerHandle | None = None
     _head_bytes = 0
+    _reader_timer: asyncio.TimerHandle | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -37,7 +38,21 @@ class BoundedHeadProtocol(HttpToolsProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._stop_waiting()
+        self._stop_waiting_for_reader()
         super().connection_lost(exc)
+
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        # `close` would wait for the buffer to empty.
+        self._reader_timer = self.loop.call_later(_settings().reader_timeout_seconds, self.transport.abort)
+
+    def resume_writing(self) -> None:
+        self._stop_waiting_for_reader()
+        super().resume_writing()
+
+    def _stop_waiting_for_reader(self) -> None:
+        if self._reader_timer:
+            self._reader_timer.cancel()
 
     def _await_head(self) -> None:
         self._stop_waiting()

@@ -4,7 +4,7 @@ import signal
 
 import uvicorn
 
-from upheld.api.protocol import BoundedHeadProtocol
+from upheld.api.protocol import BoundedProtocol
 from upheld.api.settings import ApiSettings
 from upheld.core.llm.settings import LlmSettings
 from upheld.core.settings import CoreSettings
@@ -24,7 +24,7 @@ def serve(host: str = "127.0.0.1", port: int = 8000, processes: int = 1) -> None
         host=host,
         port=port,
         workers=processes,
-        http=BoundedHeadProtocol,
+        http=BoundedProtocol,
         ws="none",
         log_config=None,
         access_log=False,

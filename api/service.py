@@ -8,6 +8,7 @@ from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 
+from upheld.api.allowance import Allowance
 from upheld.api.settings import ApiSettings
 from upheld.core.llm.settings import LlmSettings
 from upheld.core.settings import CoreSettings
@@ -22,7 +23,8 @@ ValueT = TypeVar("ValueT")
 
 # A wake-up is lost if a worker cannot reach Redis, so waiters also look this often.
 RECHECK_SECONDS = 5
-CONCURRENT_UPLOADS = 16
+# So many accounts can have all their uploads running before any other's must wait for a thread.
+UPLOADING_ACCOUNTS = 16
 
 
 class Ending(Protocol):
@@ -44,7 +46,9 @@ class Service:
         self.rate_limiter = RateLimiter(store.live)
         self.wakeups = Wakeups(store.live)
         # Uploads hold a thread for long, so they have threads of their own.
-        self.upload_threads = CapacityLimiter(CONCURRENT_UPLOADS)
+        self.upload_threads = CapacityLimiter(UPLOADING_ACCOUNTS * self.settings.max_account_uploads)
+        self.uploads = Allowance(self.settings.max_account_uploads, "uploads")
+        self.transfers = Allowance(self.settings.max_account_transfer_bytes, "bytes of bodies in transit")
         self.closing = False
 
     async def transact(

@@ -15,6 +15,11 @@ class ApiSettings(EnvironmentSettings):
     max_batch_bytes: int = Field(4 * 1024**3, gt=0, description="Largest batch, unpacked.")
     body_timeout_seconds: float = Field(20, gt=0, description="Longest silence while a request arrives.")
     min_body_bytes_per_second: int = Field(4_096, gt=0, description="Slowest that a body may arrive, on average.")
+    reader_timeout_seconds: float = Field(600, gt=0, description="Longest that a caller may leave a response unread.")
+    max_account_uploads: int = Field(8, gt=0, description="Most batches that an account uploads to a process at once.")
+    max_account_transfer_bytes: int = Field(
+        64 * 1024 * 1024, gt=0, description="Most that a process holds of an account's unfinished or unread bodies."
+    )
     metrics_token: SecretStr | None = Field(
         None, description="Bearer token for `/metrics`. Unset, only direct connections from loopback are answered."
     )

@@ -16,7 +16,8 @@ RUN upheld models pull && chmod -R a+rX /opt/models
 FROM base
 # curl is for health checks.
 RUN apt-get update && apt-get install -y --no-install-recommends curl && rm -r /var/lib/apt/lists \
-    && useradd --uid 10001 --no-create-home --home-dir /tmp upheld
+    && useradd --uid 10001 --no-create-home --home-dir /tmp upheld \
+    && install -d -o upheld -m 700 /var/lib/upheld
 COPY --from=build /opt /opt
 # A number, so that Kubernetes can tell that it is not root.
 USER 10001

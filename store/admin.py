@@ -13,15 +13,14 @@ from upheld.core.errors import RequestError
 from upheld.core.llm.settings import Endpoint
 from upheld.core.schema.service import Plan
 from upheld.core.schema.validation import parse
+from upheld.store import removals
 from upheld.store.accounts.keys import ID_LENGTH, issue_key
 from upheld.store.accounts.secrets import rotate_signing_secret, signing_secrets
-from upheld.store.batches import lifecycle
 from upheld.store.errors import not_found
 from upheld.store.handle import Store, Transaction
 from upheld.store.health import require_right_key
-from upheld.store.jobs.erasure import cancel_jobs
 from upheld.store.rotation import reseal_all
-from upheld.store.tables import AccountRow, BatchRow, JobRow, KeyRow, now
+from upheld.store.tables import AccountRow, KeyRow
 
 LONGEST_NAME = 100
 
@@ -63,16 +62,14 @@ def list_keys(account: str | None = None) -> list[KeyInfo]:
 
 
 def revoke_key(key_or_id: str) -> None:
-    """Also cancels the key's unfinished jobs and batches."""
-    with _transaction() as tx:
-        key = tx.get(KeyRow, key_or_id.strip()[:ID_LENGTH])
-        if key is None:
-            raise not_found("key")
-        key.revoked_at = key.revoked_at or now()
-        running = select(BatchRow).filter_by(key_id=key.id, status="in_progress").with_for_update(key_share=True)
-        for batch in tx.scalars(running).all():
-            lifecycle.cancel(tx, batch)
-        cancel_jobs(tx, JobRow.account_id == key.account_id, JobRow.key_id == key.id, JobRow.batch_id.is_(None))
+    with Store() as store:
+        require_right_key(store)
+        removals.revoke_key(store, key_or_id.strip()[:ID_LENGTH])
+
+
+def apply_removal_log() -> int | None:
+    with Store() as store:
+        return removals.apply_log(store)
 
 
 def list_accounts() -> list[AccountInfo]:

@@ -1,30 +1,20 @@
-"""Connections to Postgres, and the queries that several tables share."""
+"""The locks and queries that several tables share."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
 from typing import Any, TypeVar
 
-from sqlalchemy import Engine, ScalarSelect, Select, create_engine, exc, func, make_url, select, true, tuple_
+from sqlalchemy import ScalarSelect, Select, func, select, true, tuple_
 from sqlalchemy.orm import Session
 
-from upheld.store.errors import SetupError, Unavailable, not_found
-from upheld.store.settings import StoreSettings
+from upheld.store.errors import not_found
 from upheld.store.tables import AccountRow, BatchRow, DeliveryRow, JobRow
 
 OwnedT = TypeVar("OwnedT", JobRow, BatchRow, DeliveryRow)
 
 NOUNS = {JobRow: "job", BatchRow: "batch", DeliveryRow: "delivery"}
-UNDEFINED_TABLE = "42P01"
-CONNECTION_DEFAULTS = {
-    "connect_timeout": "3",
-    "tcp_user_timeout": "15000",
-    "keepalives_idle": "15",
-    # A frozen process must not hold an account's ledger for ever.
-    "options": "-c idle_in_transaction_session_timeout=60s",
-}
 
 
 class Lock(IntEnum):
@@ -33,39 +23,6 @@ class Lock(IntEnum):
     MIGRATION = 1
     ADMISSION = 2
     LEDGER = 3
-
-
-def connect(settings: StoreSettings) -> Engine:
-    try:
-        url = make_url(settings.database_url.get_secret_value())
-    except (exc.ArgumentError, ValueError):
-        url = None
-    if url is None or url.get_backend_name() not in ("postgres", "postgresql"):
-        raise SetupError("UPHELD_DATABASE_URL must look like postgresql://user:password@host/database.")
-    return create_engine(
-        url.set(drivername="postgresql+psycopg", query={**CONNECTION_DEFAULTS, **url.query}),
-        # A plan prepared while a queue was empty is a bad plan once it is long.
-        connect_args={"prepare_threshold": None},
-        pool_size=settings.database_connections,
-        max_overflow=0,
-        pool_timeout=10,
-        pool_pre_ping=True,
-        pool_use_lifo=True,
-        hide_parameters=True,
-    )
-
-
-@contextmanager
-def translated_errors() -> Iterator[None]:
-    try:
-        yield
-    except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
-        reason = str(getattr(error, "orig", "no connection is free")).partition("\n")[0]
-        raise Unavailable(f"Postgres at UPHELD_DATABASE_URL does not answer: {reason}") from error
-    except exc.ProgrammingError as error:
-        if getattr(error.orig, "sqlstate", None) == UNDEFINED_TABLE:
-            raise Unavailable("The database has no tables yet: run `upheld migrate`.") from error
-        raise
 
 
 def take_lock(session: Session, lock: Lock, account_id: int = 0) -> None:

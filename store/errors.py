@@ -19,7 +19,7 @@ class SetupError(UpheldError):
 
 
 class Unavailable(UpheldError):
-    """Postgres is down, unreachable or out of connections."""
+    """Postgres is down, silent, full or out of connections."""
 
 
 class RetryLater(RequestError):

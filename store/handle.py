@@ -8,11 +8,11 @@ from typing import Self
 from sqlalchemy.orm import Session
 
 from upheld.store.crypto import Vault
-from upheld.store.database import connect, translated_errors
 from upheld.store.live.connection import Live
 from upheld.store.live.meter import Meter
 from upheld.store.live.queues import Publisher, Queue
 from upheld.store.live.wakeups import wake
+from upheld.store.postgres import connect, translated_errors
 from upheld.store.settings import StoreSettings, load
 
 

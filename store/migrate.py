@@ -11,11 +11,13 @@ from sqlalchemy import inspect, text
 from upheld import migrations
 from upheld.store.database import Lock, take_lock
 from upheld.store.handle import Store, Transaction
+from upheld.store.postgres import lift_time_limit
 
 
 def migrate() -> None:
     """Safe to run from several processes at once, and from an earlier release, which leaves a later schema alone."""
     with Store() as store, store.transaction() as tx:
+        lift_time_limit(tx)
         take_lock(tx, Lock.MIGRATION)
         if inspect(tx.connection()).has_table("alembic_version") and is_migrated(tx):
             return

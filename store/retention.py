@@ -11,6 +11,7 @@ from upheld.store.database import owned
 from upheld.store.handle import Store, Transaction
 from upheld.store.jobs.erasure import erase_jobs, erase_traces
 from upheld.store.jobs.leases import lock_batch
+from upheld.store.postgres import lift_time_limit
 from upheld.store.tables import OPEN, AccountRow, BatchRow, DeliveryRow, JobRow, LedgerRow, now
 
 PAGE_ROWS = 2_000
@@ -50,6 +51,7 @@ def erase_batch(store: Store, account_id: int, batch_id: str) -> None:
 
 def purge(store: Store) -> None:
     with store.transaction() as tx:
+        lift_time_limit(tx)
         tx.execute(
             delete(BatchRow).where(BatchRow.status == "uploading", BatchRow.started_at < now() - ABANDONED_UPLOAD)
         )
@@ -87,6 +89,7 @@ def _prune(store: Store, account_id: int, before: datetime) -> None:
             if not ledger.prune(tx, account_id, before):
                 break
     with store.transaction() as tx:
+        lift_time_limit(tx)
         singles = delete(JobRow).filter_by(account_id=account_id, batch_id=None)
         unrecorded = ~exists().where(LedgerRow.request_id == JobRow.id)
         tx.execute(singles.where(JobRow.created_at < before, JobRow.erased_at.is_not(None), unrecorded))

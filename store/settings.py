@@ -1,5 +1,6 @@
 """Settings that the API, the workers and the scheduler share."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError, field_validator
@@ -8,6 +9,7 @@ from pydantic_settings import NoDecode
 
 from upheld.core.settings import EnvironmentSettings
 from upheld.store.errors import SetupError
+from upheld.store.live.url import read_url
 
 SettingsT = TypeVar("SettingsT", bound=EnvironmentSettings)
 ItemT = TypeVar("ItemT")
@@ -33,11 +35,13 @@ class QueueSettings(EnvironmentSettings):
 
     @field_validator("redis_url", mode="before")
     @classmethod
-    def _redis_scheme(cls, url: str) -> str:
+    def _usable_url(cls, url: str) -> str:
         scheme, _, rest = url.partition("://")
         if scheme not in ("redis", "rediss", "valkey", "valkeys"):
             raise ValueError("must start with redis:// or rediss://")
-        return f"{scheme.replace('valkey', 'redis')}://{rest}"
+        url = f"{scheme.replace('valkey', 'redis')}://{rest}"
+        read_url(url)
+        return url
 
 
 class StoreSettings(QueueSettings):
@@ -45,6 +49,10 @@ class StoreSettings(QueueSettings):
 
     database_url: SecretStr = Field(description="Postgres, as `postgresql://user:password@host/database`.")
     database_connections: int = Field(10, gt=0, description="Most Postgres connections that one process opens.")
+    database_timeout_seconds: float = Field(30, ge=1, description="Time that Postgres has for one statement.")
+    removal_log: Path | None = Field(
+        None, description="A file that lists revoked keys and erased jobs, so that a restore does not revive them."
+    )
     encryption_key: CommaSeparated[SecretStr] = Field(
         min_length=1,
         description="Keys for content at rest, separated by commas; each is 32 random bytes in base64 "
@@ -63,10 +71,10 @@ class StoreSettings(QueueSettings):
     )
 
 
-def load(settings: type[SettingsT]) -> SettingsT:
-    """Reads settings from the environment; the error names each variable at fault."""
+def load(settings: type[SettingsT], **given: Any) -> SettingsT:
+    """Reads those not `given` from the environment; the error names each variable at fault."""
     try:
-        return settings()
+        return settings(**given)
     except ValidationError as invalid:
         raise SetupError(" ".join(map(_describe, invalid.errors(include_input=False)))) from None
 

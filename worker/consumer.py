@@ -3,31 +3,32 @@
 import ctypes
 import multiprocessing
 import os
+import signal
 import socket
 
 import billiard.pool  # type: ignore[import-untyped]
 from celery import Celery, signals
 from kombu.transport.redis import Channel
 
-from upheld.core.settings import CoreSettings
 from upheld.store.live.queues import BATCH_QUEUES, Queue, celery_app, task_name
 from upheld.store.settings import QueueSettings
 from upheld.worker.process import WorkerProcess
 from upheld.worker.settings import WorkerSettings
 
 BULK_NICENESS = 10
-# Past a job's own budget, a slot counts as stuck: it is killed, and its lease lapses.
-STUCK_MARGIN_SECONDS = 120
 
 
-def consume(queue: Queue, concurrency: int) -> None:
-    """Checks run in forked slots, each with its own model; webhooks are sent from threads."""
+def consume(queue: Queue, concurrency: int, fork: bool = True) -> None:
+    """Checks run in forked slots or, without `fork`, in this process as the one slot. Webhooks go from threads."""
     settings = WorkerSettings()
+    if queue in BATCH_QUEUES:
+        os.nice(BULK_NICENESS)
     # Shared memory, so that the forked slots see the signal that only their parent gets.
     stopping = multiprocessing.RawValue(ctypes.c_bool, False)
     here: list[WorkerProcess] = []
 
     def open_process(**_: object) -> None:
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
         here.append(WorkerProcess(queue, settings, lambda: bool(stopping.value)))
 
     def close_process(**_: object) -> None:
@@ -48,13 +49,11 @@ def consume(queue: Queue, concurrency: int) -> None:
         hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",
         queues=[queue],
         concurrency=concurrency,
-        pool="threads" if queue == "webhooks" else "prefork",
+        pool="threads" if queue == "webhooks" else "prefork" if fork else "solo",
         quiet=True,
         without_gossip=True,
         without_mingle=True,
     )
-    if queue in BATCH_QUEUES:
-        os.nice(BULK_NICENESS)
     try:
         worker.start()
     finally:
@@ -70,7 +69,6 @@ def _consuming_app() -> Celery:
         # Together, these keep a busy slot from reserving a message that an idle worker could take.
         task_acks_late=True,
         worker_prefetch_multiplier=1,
-        task_time_limit=CoreSettings().max_seconds + STUCK_MARGIN_SECONDS,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         worker_cancel_long_running_tasks_on_connection_loss=False,

@@ -5,6 +5,7 @@ import importlib
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -25,9 +26,11 @@ from upheld.worker.settings import WorkerSettings
 # A gateway twin is served with its queue, so that no set-up can leave it out.
 CHOOSABLE_QUEUES = tuple(queue for queue in QUEUES if queue not in GATEWAY_TWIN.values())
 WEBHOOK_THREADS = 16
+# On macOS, system libraries crash in a forked child that looks up a proxy or a host name.
+FORK_IS_SAFE = sys.platform == "linux"
 
 
-def run_worker(queues: Sequence[str] = CHOOSABLE_QUEUES, concurrency: int = 1) -> None:
+def run_worker(queues: Sequence[str] = CHOOSABLE_QUEUES, concurrency: int = 1, fork: bool = FORK_IS_SAFE) -> None:
     """Blocks until SIGTERM or SIGINT. A running job is then finished, or handed back at its next round.
 
     Each queue gets a Celery worker of its own, so that a live check waits for no batch, provider or receiver.
@@ -40,11 +43,15 @@ def run_worker(queues: Sequence[str] = CHOOSABLE_QUEUES, concurrency: int = 1) -
         consume("webhooks", concurrency)
         return
     slots = {queue: WEBHOOK_THREADS if queue == "webhooks" else concurrency for queue in served}
-    twins = [twin for queue, twin in GATEWAY_TWIN.items() if queue in served]
+    slots |= {twin: WorkerSettings().gateway_slots for queue, twin in GATEWAY_TWIN.items() if queue in served}
+    if not fork:
+        checking = [(queue, 1) for queue, count in slots.items() if queue != "webhooks" for _ in range(count)]
+        _supervise([*checking, *(share for share in slots.items() if share[0] == "webhooks")], fork)
+        return
     # Imported before the forks, so that all share its memory, and frozen, or their collectors would each copy it.
     importlib.import_module("upheld.worker.slot")
     gc.freeze()
-    _supervise(slots | dict.fromkeys(twins, WorkerSettings().gateway_slots))
+    _supervise(list(slots.items()), fork)
 
 
 def run_flower(host: str = "127.0.0.1", port: int = 5555) -> None:
@@ -72,10 +79,10 @@ def run_flower(host: str = "127.0.0.1", port: int = 5555) -> None:
     flower.stop()
 
 
-def _supervise(concurrency: dict[Queue, int]) -> None:
+def _supervise(shares: Sequence[tuple[Queue, int]], fork: bool) -> None:
     """If one worker ends, all do, so that whatever restarts this process notices."""
-    fork = multiprocessing.get_context("fork")
-    workers = [fork.Process(target=_consume_while_parent_lives, args=share) for share in concurrency.items()]
+    context = multiprocessing.get_context("fork") if fork else multiprocessing.get_context("spawn")
+    workers = [context.Process(target=_consume_while_parent_lives, args=(*share, fork)) for share in shares]
     for worker in workers:
         worker.start()
     asked_to_stop = False
@@ -99,11 +106,12 @@ def _supervise(concurrency: dict[Queue, int]) -> None:
         raise UpheldError("One of the queues' workers ended; its log says why.")
 
 
-def _consume_while_parent_lives(queue: Queue, concurrency: int) -> None:
+def _consume_while_parent_lives(queue: Queue, concurrency: int, fork: bool) -> None:
     def stop_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
             os.kill(os.getpid(), signal.SIGTERM)
 
     threading.Thread(target=stop_with_parent, daemon=True).start()
-    consume(queue, concurrency)
+    logs.configure(QueueSettings().log_level)
+    consume(queue, concurrency, fork)

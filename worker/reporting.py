@@ -15,14 +15,16 @@ from upheld.store.tables import JobRow
 log = logging.getLogger(__name__)
 
 
-def report_alive(store: Store, roles: Sequence[str], heartbeat_file: Path | None) -> None:
-    report_present(store.live, roles)
+def report_alive(store: Store, roles: Sequence[str], heartbeat_file: Path | None) -> bool:
+    """Says whether Redis heard."""
+    heard = report_present(store.live, roles)
     store.meter.flush()
     if heartbeat_file:
         try:
             heartbeat_file.touch()
         except OSError:
             log.exception("Cannot touch UPHELD_HEARTBEAT_FILE")
+    return heard
 
 
 def report_ended(meter: Meter, jobs: Sequence[JobRow], outcomes: Mapping[str, Outcome]) -> None:

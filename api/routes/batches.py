@@ -22,7 +22,7 @@ from upheld.core.schema.request import SourcedRequest
 from upheld.core.schema.result import Recommendation
 from upheld.core.schema.service import Batch, BatchLine, BatchStatus, JobKind, Page
 from upheld.core.schema.validation import check_limits, parse
-from upheld.store import retention
+from upheld.store import removals
 from upheld.store.accounts.secrets import own_gateway
 from upheld.store.batches import lifecycle, views
 from upheld.store.batches.retry import resume_batch, retry_batch
@@ -75,9 +75,10 @@ async def create_batch(
     )
     if submission.channel == "api":
         submission = replace(submission, channel="batch")
-    receipt = await to_thread.run_sync(
-        store_upload, service.store, submission, labels, rows, limiter=service.upload_threads
-    )
+    with service.uploads.hold(submission.caller.account_id, 1):
+        receipt = await to_thread.run_sync(
+            store_upload, service.store, submission, labels, rows, limiter=service.upload_threads
+        )
     return await _reply(service, submission, receipt, wait)
 
 
@@ -138,7 +139,7 @@ async def resume_batch_rows(batch_id: str, submission: SubmissionDep, wait: Wait
 @router.delete("/{batch_id}")
 async def erase_batch(batch_id: str, caller: CallerDep, service: ServiceDep) -> Batch:
     """Cancels the batch, and erases the content of all its rows."""
-    await to_thread.run_sync(retention.erase_batch, service.store, caller.account_id, batch_id)
+    await to_thread.run_sync(removals.erase_batch, service.store, caller.account_id, batch_id)
     return await service.transact(views.view, caller.account_id, batch_id)
 
 

@@ -21,7 +21,7 @@ from upheld.core.schema.request import VerifyRequest
 from upheld.core.schema.result import Recommendation, Result
 from upheld.core.schema.service import JOB_PATHS, Accepted, Channel, Job, JobKind, JobStatus, JobSummary, Page, job_url
 from upheld.core.schema.validation import check_limits, parse_verify_request
-from upheld.store import retention
+from upheld.store import removals
 from upheld.store.accounts.options import with_defaults
 from upheld.store.accounts.secrets import own_gateway
 from upheld.store.errors import Unavailable
@@ -87,7 +87,7 @@ def build_router(kind: JobKind) -> APIRouter:
     @router.delete("/{request_id}", response_model=job_model)
     async def erase(request_id: str, caller: CallerDep, service: ServiceDep) -> Response:
         """Cancels the job if it has not ended, erases its content, and returns what is left."""
-        await service.transact(retention.erase_job, caller.account_id, request_id)
+        await to_thread.run_sync(removals.erase_job, service.store, caller.account_id, request_id)
         return json_response((await service.transact(views.view, caller.account_id, request_id)).body)
 
     return router

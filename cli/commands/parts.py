@@ -50,10 +50,13 @@ def scheduler() -> None:
 
 @app.command()
 def migrate() -> None:
-    """Bring the database up to this version."""
+    """Bring the database up to this version, and apply UPHELD_REMOVAL_LOG to it."""
+    from upheld.store import admin
     from upheld.store import migrate as migrations
 
     migrations.migrate()
+    revived = admin.apply_removal_log()
+    print("There is no removal log to apply." if revived is None else f"Applied the removal log: {revived:,} removed.")
 
 
 @app.command()

@@ -10,17 +10,23 @@ from typing import Self
 
 import httpx
 
-from upheld.cli.cores import usable_cores
+from upheld.cli.cores import SLOT_BYTES, affordable_slots
 from upheld.cli.errors import AlreadyRunning, StackError
 from upheld.cli.stack.process import Part, free_port
 from upheld.cli.stack.state import RUNNING_FILE, kept_secret, lock_folder, running_settings, write_private
 from upheld.cli.stack.stores import Postgres, Redis
 from upheld.store.crypto import new_key
+from upheld.store.errors import SetupError
+from upheld.store.handle import Store
+from upheld.store.health import require_right_key
+from upheld.store.settings import StoreSettings, load
 
 UPHELD = (sys.executable, "-P", "-m", "upheld.cli")
 SERVICES = ("api", "interactive", "bulk", "webhooks", "scheduler")
 LOOPBACK = "127.0.0.0/8,::1"
 WEBHOOK_THREADS = 16
+# The interactive slot, and as much again for the API, the stores and the rest.
+OTHER_PARTS_BYTES = 2 * SLOT_BYTES
 
 
 class Stack:
@@ -45,7 +51,7 @@ class Stack:
         self.parts: dict[str, Part] = {}
         self.url = self.flower_url = ""
         self._services = services
-        self._bulk_workers = bulk_workers or usable_cores()
+        self._bulk_workers = bulk_workers or affordable_slots(OTHER_PARTS_BYTES)
         self._port = port
         self._flower_port = flower_port
         self._cleanup = ExitStack()
@@ -82,9 +88,12 @@ class Stack:
     def prepare_database(self) -> None:
         kept, given = self.data_dir / "encryption-key", self.env.get("UPHELD_ENCRYPTION_KEY")
         # A key in the environment encrypts from now on, and the folder's own still opens what it sealed.
-        own = kept_secret(kept, new_key) if kept.exists() or not given else None
-        self.env["UPHELD_ENCRYPTION_KEY"] = ",".join(filter(None, (given, own)))
+        keys = ",".join(filter(None, (given, kept.read_text().strip() if kept.exists() else None)))
+        self.env["UPHELD_ENCRYPTION_KEY"] = keys or self._first_key(kept)
+        self.env.setdefault("UPHELD_REMOVAL_LOG", str(self.data_dir / "removals.log"))
         self.run("migrate")
+        if not keys:
+            write_private(kept, self.env["UPHELD_ENCRYPTION_KEY"])
 
     def wait_ready(self) -> None:
         """Until the API answers and, if there is an interactive worker, until that can verify."""
@@ -103,6 +112,17 @@ class Stack:
 
     def ended(self) -> list[Part]:
         return [part for part in self.parts.values() if part.pid is None]
+
+    def _first_key(self, kept: Path) -> str:
+        key = new_key()
+        urls = {name: self.env[f"UPHELD_{name.upper()}"] for name in ("database_url", "redis_url")}
+        with Store(load(StoreSettings, **urls, encryption_key=key)) as store:
+            try:
+                require_right_key(store)
+            except SetupError:
+                remedy = "Put that file back, or set UPHELD_ENCRYPTION_KEY."
+                raise StackError(f"The database holds encrypted content, but {kept} has no key. {remedy}") from None
+        return key
 
     def _claim_folder(self) -> None:
         self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -162,7 +182,8 @@ class Stack:
 
     def _announce(self) -> None:
         """Lets commands in another terminal, such as `upheld keys create`, reach this stack."""
-        names = ("UPHELD_DATABASE_URL", "UPHELD_REDIS_URL", "UPHELD_ENCRYPTION_KEY", "UPHELD_PUBLIC_URL")
+        shared = ("DATABASE_URL", "REDIS_URL", "ENCRYPTION_KEY", "PUBLIC_URL", "REMOVAL_LOG")
+        names = [f"UPHELD_{name}" for name in shared]
         running = self.data_dir / RUNNING_FILE
         write_private(running, json.dumps({name: self.env[name] for name in names}))
         self._cleanup.callback(running.unlink, missing_ok=True)

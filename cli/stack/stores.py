@@ -30,7 +30,10 @@ class Postgres(Part):
 
     def __init__(self, data_dir: Path, logs: Path) -> None:
         self._folder = data_dir / "postgres"
-        self._password = kept_secret(data_dir / "postgres-password")
+        password = data_dir / "postgres-password"
+        if self._folder.exists() and not password.exists():
+            raise StackError(f"{password} is missing, and the database beside it needs it. Put that file back.")
+        self._password = kept_secret(password)
         version = self._folder / "PG_VERSION"
         self.programs = find_postgres(version.read_text().strip() if version.exists() else None)
         port = free_port()

@@ -10,8 +10,17 @@ spec:
     metadata:
       labels: {app: upheld-api}
     spec:
+      securityContext: {fsGroup: 10001, fsGroupChangePolicy: OnRootMismatch}
+      volumes:
+        - {name: removals, persistentVolumeClaim: {claimName: removals}}
+      initContainers:
+        - name: migrate
+          env: [{name: UPHELD_REMOVAL_LOG, value: /var/lib/upheld/removals.log}]
+          volumeMounts: [{name: removals, mountPath: /var/lib/upheld}]
       containers:
         - name: upheld
+          env: [{name: UPHELD_REMOVAL_LOG, value: /var/lib/upheld/removals.log}]
+          volumeMounts: [{name: removals, mountPath: /var/lib/upheld}]
           command: [upheld, api, --host, 0.0.0.0, --port, "8000"]
           ports:
             - {name: http, containerPort: 8000}
@@ -40,6 +49,16 @@ spec:
   selector: {app: upheld-api}
   ports:
     - {name: http, port: 8000, targetPort: http}
+---
+# The removal log, which all API pods write. Name a storage class here if the default cannot be shared.
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: removals
+spec:
+  accessModes: [ReadWriteMany]
+  resources:
+    requests: {storage: 1Gi}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

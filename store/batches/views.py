@@ -17,11 +17,14 @@ from upheld.store.database import Paging, newest_first, owned
 from upheld.store.handle import Store, Transaction
 from upheld.store.jobs import views as jobs
 from upheld.store.sealed import BatchLabels
-from upheld.store.tables import OPEN, BatchRow, JobRow, now
+from upheld.store.tables import OPEN, BatchRow, JobRow, LedgerRow, now
 
 PAGE_ROWS = 500
-# Of sealed results, which unpack to several times as much.
+# Of results as they are stored. Those can unpack to fifty times as much, so a page is opened a piece at a time.
 PAGE_BYTES = 1024 * 1024
+PIECE_BYTES = 256 * 1024
+
+_LEDGER_BYTES = select(func.length(LedgerRow.payload)).where(LedgerRow.request_id == JobRow.id).scalar_subquery()
 
 
 def labels_of(vault: Vault, batch: BatchRow) -> BatchLabels:
@@ -78,7 +81,7 @@ def result_lines(store: Store, batch_id: str, after_row: int, wanted: Recommenda
     """Pages of JSON Lines in input order, up to the first unfinished row. No connection is held between pages."""
     while True:
         with store.transaction() as tx:
-            ahead = select(JobRow.row, JobRow.status, func.coalesce(func.length(JobRow.result), 0))
+            ahead = select(JobRow.row, JobRow.status, func.coalesce(func.length(JobRow.result), _LEDGER_BYTES, 0))
             in_page = (JobRow.batch_id == batch_id, JobRow.row > after_row)
             window = ahead.where(*in_page, JobRow.row <= after_row + PAGE_ROWS).order_by(JobRow.row)
             last, size = after_row, 0
@@ -92,12 +95,23 @@ def result_lines(store: Store, batch_id: str, after_row: int, wanted: Recommenda
             # A retry may have reopened a row since the look ahead.
             rows = list(itertools.takewhile(lambda job: job.status not in OPEN, tx.scalars(query)))
             chosen = [job for job in rows if wanted in (None, job.recommendation)]
-            results = jobs.results_of(tx, chosen)
-        yield b"".join(_line(store.vault, job, results.get(job.id)) for job in chosen)
+            erased = jobs.results_of(tx, [job for job in chosen if not job.result])
+        yield from _in_pieces(_line(store.vault, job, erased.get(job.id)) for job in chosen)
         after_row += len(rows)
 
 
-def _line(vault: Vault, job: JobRow, result: bytes | None) -> bytes:
+def _in_pieces(lines: Iterator[bytes]) -> Iterator[bytes]:
+    piece = bytearray()
+    for line in lines:
+        piece += line
+        if len(piece) > PIECE_BYTES:
+            yield bytes(piece)
+            piece.clear()
+    yield bytes(piece)
+
+
+def _line(vault: Vault, job: JobRow, erased_result: bytes | None) -> bytes:
+    result = vault.open(job.account_id, job.result) if job.result else erased_result
     custom_id = json.dumps(jobs.labels_of(vault, job).custom_id).encode()
     if result:
         return b'{"custom_id":%s,"result":%s}\n' % (custom_id, result)

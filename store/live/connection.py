@@ -6,10 +6,11 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from kombu.exceptions import OperationalError
-from redis import Redis, RedisError
+from redis import Redis, RedisError, ResponseError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from upheld.store.errors import SetupError
 from upheld.store.logs import fields
 from upheld.store.settings import StoreSettings
 
@@ -43,6 +44,15 @@ class Live:
             self._resting_until = time.monotonic() + REST_SECONDS
             log.warning("Redis does not answer", extra=fields(error=type(error).__name__))
             return None
+
+    def require_usable(self) -> None:
+        """Raises `SetupError` for a server that will never do, and `RedisError` for one that does not answer now."""
+        try:
+            # Keys in two hash slots, which a cluster refuses in one command, as it would Celery's.
+            self.client.exists("upheld:a", "upheld:b")
+        except ResponseError as refusal:
+            needed = "It must be a single server, not in cluster mode, that has the URL's database."
+            raise SetupError(f"Redis at UPHELD_REDIS_URL refuses commands ({refusal}). {needed}") from None
 
     def close(self) -> None:
         self.client.close()

@@ -17,9 +17,10 @@ BEAT_SECONDS = 2
 ABSENT_SECONDS = 15
 
 
-def report_present(live: Live, roles: Iterable[str]) -> None:
+def report_present(live: Live, roles: Iterable[str]) -> bool:
+    """Says whether Redis took the report."""
     members = _members(roles)
-    live.attempt(lambda redis: redis.zadd(KEY, dict.fromkeys(members, redis.time()[0])))
+    return live.attempt(lambda redis: redis.zadd(KEY, dict.fromkeys(members, redis.time()[0]))) is not None
 
 
 def report_gone(live: Live) -> None:

@@ -6,6 +6,7 @@ from celery import Celery
 from redis import Redis
 
 from upheld.store.live.connection import TIMEOUT_SECONDS, Live
+from upheld.store.live.url import read_url
 from upheld.store.settings import QueueSettings
 
 Queue = Literal["interactive", "interactive-gateway", "bulk", "bulk-gateway", "webhooks"]
@@ -23,8 +24,11 @@ def task_name(queue: Queue) -> str:
 
 
 def celery_app(settings: QueueSettings, **transport_options: object) -> Celery:
-    app = Celery("upheld", broker=settings.redis_url.get_secret_value(), set_as_current=False)
-    app.conf.update(task_ignore_result=True, broker_transport_options=transport_options)
+    url = read_url(settings.redis_url.get_secret_value())
+    app = Celery("upheld", broker=url.without_options, set_as_current=False)
+    app.conf.update(
+        task_ignore_result=True, broker_transport_options=transport_options | url.socket, broker_use_ssl=url.tls
+    )
     return app
 
 

@@ -32,10 +32,10 @@ def test_the_page_on_tuning(run_page):
     assert json.loads(printed[printed.index('{\n  "labelled.csv"') :])["labelled.csv"]["balanced"]["value"] == 100
 
 
-def test_the_page_on_the_command_line(run_page, account, tmp_path):
+def test_the_pages_on_accounts_and_the_ledger(run_page, account, tmp_path):
     for _ in range(2):
         account.verify("Entry costs $5.", ["Entry costs $5."])
-    printed = run_page("docs/command-line.md")
+    printed = run_page("docs/accounts.md") + run_page("docs/ledger.md")
     rows = [line.split() for line in printed.splitlines()]
     assert ["acme", "600", "100000", "meter", "30", "none"] in rows
     assert ["acme", "600", "none", "meter", "30", "none"] in rows

@@ -9,8 +9,10 @@ import pytest
 import redis
 from support.files import FAITHFUL
 from support.processes import descendants, start_upheld, still_alive, upheld
+from support.stacks import new_stack
 from support.waiting import wait_for
 
+from upheld.cli.errors import StackError
 from upheld.store.crypto import new_key
 
 
@@ -79,6 +81,16 @@ def test_up_keeps_its_state_through_sigkill_and_leaves_no_process(start_up, tmp_
     run.terminate()
     assert run.wait(90) == 0
     assert not still_alive(parts)
+
+
+@pytest.mark.parametrize("secret", ["encryption-key", "postgres-password"])
+def test_a_secret_that_is_missing_beside_a_database_is_named_and_not_replaced(tmp_path, secret):
+    env, path = {"UPHELD_DATA_DIR": str(tmp_path)}, tmp_path / secret
+    upheld("keys", "create", "acme", env=env, check=True)
+    path.unlink()
+    with pytest.raises(StackError, match=re.escape(str(path))):
+        new_stack(tmp_path).start()
+    assert not path.exists()
 
 
 def test_the_demo_shows_verdicts_with_quotes_and_keeps_nothing(pulled_model, tmp_path):

@@ -48,6 +48,7 @@ class Services:
         self.ports = {port: str(free_port()) for port in ("6379", "8000", "5555")}
         self.ports["5432"] = str(httpx.URL(postgres.url).port)
         text = re.sub(r"0\.0\.0\.0|(?<=@)(postgres|redis)(?=:)", "127.0.0.1", interpolated(variables))
+        text = text.replace("/var/lib/upheld", str(folder))
         text = re.sub(rf"\b({'|'.join(self.ports)})\b", lambda port: self.ports[port[0]], text)
         self.specs = {
             name: json.loads(json.dumps(spec).replace("/tmp/heartbeat", str(folder / f"{name}.heartbeat")))
@@ -114,6 +115,8 @@ def test_the_services_start_from_a_new_env_file_and_do_the_work(env_file, tmp_pa
     for scaler in MANIFESTS["scaling"][1:]:
         assert f"\n{scaler['spec']['triggers'][0]['metadata']['valueLocation']} 0" in metrics
     wait_for(lambda: http.get("/readyz").is_success)
+    assert services.run("api", ["upheld", "keys", "revoke", key]).returncode == 0
+    assert (tmp_path / "removals.log").read_text().split()[1] == key[:15]
     doctor = services.run("api", ["upheld", "doctor"])
     assert doctor.returncode == 0, doctor.stdout
 

@@ -3,9 +3,10 @@
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 
 from llm.scripted_provider import cooperative, hang
-from support.processes import model_children, still_alive
+from support.processes import descendants, model_children, still_alive
 from support.service import (
     GOOD,
     WAIT,
@@ -121,16 +122,24 @@ def test_a_row_that_kills_its_worker_fails_alone(hasty, llm_account, provider):
     assert (len(provider.calls), chain_length(account)) == (2, 3)
 
 
-def test_jobs_are_accepted_without_redis_and_run_once_it_is_back(hasty, new_account):
+def test_jobs_batches_and_webhooks_go_on_without_redis(hasty, new_account, receiver):
     account = new_account(hasty, requests_per_minute=1_000)
     with frozen(hasty.parts["redis"].pid):
-        urls = [submit(account, GOOD)]
+        assert account.verify(**GOOD)["status"] == "completed"
     hasty.parts["redis"].kill()
-    urls += [submit(account, GOOD, **{"Idempotency-Key": "k"}), upload(account, [GOOD] * 2)]
-    assert problem(account.http.post("/v1/verify", json=GOOD, headers={"Idempotency-Key": "k"}))[0] == 409
+    urls = [
+        submit(account, paraphrased(1), **{"Idempotency-Key": "k"}),
+        upload(account, [GOOD] * 2, webhook_url=receiver.url),
+    ]
+    assert [ended(account, url)["status"] for url in urls] == ["completed", "ended"]
+    assert (
+        account.http.post("/v1/verify", json=paraphrased(1), headers={"Idempotency-Key": "k"}).headers[
+            "Idempotent-Replayed"
+        ]
+        == "true"
+    )
+    assert receiver.wait_for(1)[0].event["type"] == "batch.ended"
     assert account.http.get("/readyz").json()["checks"]["redis"] is False
-    hasty.parts["redis"].start()
-    assert [ended(account, url)["status"] for url in urls] == ["completed", "completed", "ended"]
     assert chain_length(account) == 4
 
 
@@ -167,6 +176,23 @@ def test_without_postgres_the_api_says_503_and_running_work_survives(hasty, llm_
     assert 'upheld_store_up{store="postgres"} 0.0' in account.http.get("/metrics").text
     hasty.parts["postgres"].start()
     assert (ended(account, url)["status"], chain_length(account)) == ("completed", 1)
+
+
+def test_a_frozen_postgres_gives_503_to_a_crowd_and_not_silence(hasty, new_account):
+    account, postmaster = new_account(hasty), hasty.parts["postgres"].pid
+    submit(account, GOOD)
+    with ExitStack() as freezer, ThreadPoolExecutor(60) as pool:
+        freezer.enter_context(frozen(postmaster))
+        for backend in descendants(postmaster):
+            with suppress(ProcessLookupError):
+                freezer.enter_context(frozen(backend))
+        posts = [pool.submit(account.http.post, "/v1/verify", json=GOOD) for _ in range(58)]
+        ready, metrics = pool.map(account.http.get, ("/readyz", "/metrics"))
+        assert {problem(post.result()) for post in posts} == {(503, "unavailable")}
+    assert (ready.status_code, ready.json()["checks"]["postgres"]) == (503, False)
+    assert 'upheld_store_up{store="postgres"} 0.0' in metrics.text
+    hasty.wait_ready()
+    assert account.verify(**GOOD)["status"] == "completed"
 
 
 def test_a_stopping_api_lets_waiters_go_with_their_jobs_url(hasty, llm_account, provider):

@@ -3,13 +3,14 @@
 import json
 import logging
 import signal
+import sys
 import time
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from prometheus_client.parser import text_string_to_metric_families
-from support.processes import descendants, start_upheld, still_alive, upheld
+from support.processes import Running, descendants, start_upheld, still_alive, upheld
 from support.service import BAD, GOOD, cancel_all_work, ended, metric, paraphrased, problem, redis_of, submit, upload
 from support.stacks import pointed_at
 from support.waiting import wait_for
@@ -93,6 +94,22 @@ def test_one_worker_command_keeps_its_queues_apart_and_stops_whole(
     children = descendants(worker.pid)
     worker.send_signal(stop)
     assert worker.wait(60) == exit_code
+    wait_for(lambda: not still_alive(children))
+
+
+def test_where_forking_is_unsafe_each_slot_is_a_fresh_process(idle, new_account, cleanup):
+    cancel_all_work(idle)
+    cleanup.callback(redis_of(idle).flushall)
+    script = "from upheld.worker.launch import run_worker; run_worker(['bulk'], fork=False)"
+    env = idle.env | {"UPHELD_GATEWAY_SLOTS": "1"}
+    with Running([sys.executable, "-P", "-c", script], env=env) as worker:
+        account = new_account(idle)
+        assert ended(account, upload(account, [GOOD] * 3))["counts"]["completed"] == 3
+        wait_for(lambda: metric(idle, account, 'processes{role="bulk-gateway"}'))
+        children = descendants(worker.pid)
+        assert sum("spawn_main" in command for command in children.values()) == 2
+        worker.terminate()
+        assert worker.wait(60) == 0
     wait_for(lambda: not still_alive(children))
 
 
