@@ -25,13 +25,17 @@ def test_the_page_on_files(run_page, tmp_path):
     with (tmp_path / "results.csv").open(encoding="utf-8-sig") as results:
         assert [row["recommendation"] for row in csv.DictReader(results)] == ["allow", "allow"]
     assert all(line["result"]["evidence_ledger_id"] for line in read_lines(tmp_path / "results.jsonl"))
+
+
+def test_the_page_on_tuning(run_page):
+    printed = run_page("docs/tuning.md")
     assert json.loads(printed[printed.index('{\n  "labelled.csv"') :])["labelled.csv"]["balanced"]["value"] == 100
 
 
-def test_the_page_on_the_command_line(run_page, account, tmp_path):
+def test_the_pages_on_accounts_and_the_ledger(run_page, account, tmp_path):
     for _ in range(2):
         account.verify("Entry costs $5.", ["Entry costs $5."])
-    printed = run_page("docs/command-line.md")
+    printed = run_page("docs/accounts.md") + run_page("docs/ledger.md")
     rows = [line.split() for line in printed.splitlines()]
     assert ["acme", "600", "100000", "meter", "30", "none"] in rows
     assert ["acme", "600", "none", "meter", "30", "none"] in rows
