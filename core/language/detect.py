@@ -17,6 +17,7 @@ _ENGLISH_WORDS = (
 )
 _WORD = regex.compile(r"\p{Latin}+")
 _OTHER_SCRIPT = regex.compile(r"(?V1)[\p{L}--\p{Latin}--\p{Common}]")
+_BESIDE_A_WORD = regex.compile(r"\b\p{Latin}+(?=[\s'’]\w)|(?<=\w\s)\p{Latin}+")
 _HAN = regex.compile(r"\p{Han}")
 _SAMPLE_CHARS = 2_000
 _LEAST_SHARE = 0.15
@@ -31,7 +32,9 @@ def detect_language(text: str, default: str = ENGLISH) -> str:
         return "zh" if _HAN.search(sample) else UNKNOWN
     # Capitalised words are mostly names ("Los Angeles"), which say nothing of the sentence around them.
     ordinary = [word.lower() for at, word in enumerate(words) if word.islower() or (at == 0 and _starts_prose(words))]
-    foreign = [word for word in ordinary if word in _FOREIGN_WORDS]
+    # A function word stands between others; alone in quotes or a cell, it is a code.
+    in_prose = {word.lower() for word in _BESIDE_A_WORD.findall(sample)}
+    foreign = [word for word in ordinary if word in _FOREIGN_WORDS and word in in_prose]
     accented = sum(not word.isascii() for word in ordinary)
     signs = len(foreign) + accented
     # In records and codes a stray "de" or "el" is chance; in a language, such words are a steady share.

@@ -31,7 +31,8 @@ def split_sentences(text: str, block: Range) -> list[Range]:
     sentences: list[Range] = []
     for line in _lines(text, block):
         # Same length, so that offsets hold; the splitter would end a sentence at each line break.
-        flat = regex.sub(r"[\r\n\f\0]", " ", line.of(text))
+        # It would also miss the abbreviation in "**Dr. Bell**".
+        flat = regex.sub(r"[\r\n\f\0]|\G[*_]", " ", line.of(text))
         start = line.start
         for boundary in sentencex.get_sentence_boundaries("en", flat):
             sentence = Range(start, line.start + boundary["end_index"]).trimmed(text)

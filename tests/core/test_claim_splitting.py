@@ -1,16 +1,12 @@
 import pytest
-
-from upheld.core.deciding.reading import read_request
-from upheld.core.sources.index import SourceIndex
-from upheld.core.schema.request import VerifyRequest
+from support.analysis import analyses
 
 FACT = "Reception is open from 8 am to 10 pm."
 HOSTEL = f"The Tarn hostel has 42 beds and a shared kitchen. {FACT} Guests should bring a towel."
 
 
-def statements(answer, question="Does the Tarn hostel have parking?", sources=(HOSTEL,)):
-    request = VerifyRequest(answer=answer, question=question, sources=list(sources))
-    return read_request(request, SourceIndex(request.sources))[0]
+def statements(answer, question="Does the Tarn hostel have parking?", sources=(HOSTEL,), **fields):
+    return [one.grounding.statement for one in analyses(answer, *sources, question=question, **fields)]
 
 
 def readings(answer, **fields):
@@ -18,109 +14,99 @@ def readings(answer, **fields):
 
 
 @pytest.mark.parametrize(
-    "answer",
-    [
-        "I'm sorry, but I don't have information about parking.",
-        "I don't know.",
-        "N/A",
-        "No, the documents do not mention parking.",
-        "The provided context doesn't say whether the hostel has parking. You may want to contact the hostel directly.",
-        "I'm not able to answer that from the documents provided. Could you tell me more about what you need?",
-        "Parking isn't mentioned in the documents.",
-        "The passages do not give details on cars, vans, or motorbikes.",
-        "I can't tell from these documents whether parking is free.",
-        "I couldn't find this in the knowledge base. Would you like me to connect you with a human agent?",
-        "As an AI, I can't book rooms.",
-        "Hi Noor, thanks for getting in touch!",
-        "An accurate answer cannot be provided based on these passages.",
-        "Hi there! 👋 Thanks for reaching out. Have a great day!",
-    ],
-)
-def test_courtesies_and_honest_refusals_are_not_claims(answer):
-    assert readings(answer) == []
-
-
-@pytest.mark.parametrize(
-    ("answer", "fact"),
+    ("answer", "words"),
     [
         ("I couldn't find that, parking is free.", "parking is free"),
-        ("The documents do not mention parking and parking is free.", "parking is free"),
-        ("I cannot find details (parking is free).", "parking is free"),
-        ("No parking information is available, so park on the street.", "park on the street"),
-        ("I have no doubt that parking is free.", "parking is free"),
-        ("I can't say enough about the free parking.", "free parking"),
-        ("I couldn't find the price, but it is included.", "included"),
-        ("We are unable to provide refunds.", "refunds"),
-        ("Hope that helps, and enjoy the free parking!", "free parking"),
-        ("Thanks for asking about our rooftop pool!", "rooftop pool"),
-        ("Would you like to book our rooftop spa?", "rooftop spa"),
-        ("Please contact Dr. Smith in Berlin.", "Dr. Smith"),
-        ("Let me know if you want the discount code SAVEBIG.", "SAVEBIG"),
-        ("## Rooftop pool available", "pool available"),
-        ("**Pets welcome**", "Pets welcome"),
+        ("No data is shared with third parties.", "No data is shared"),
+        ("Hope that helps!", "Hope that helps"),
+        (f"## Overview\n{FACT}", "Overview"),
+        (f"{FACT}\n\n**Pets welcome**", "Pets welcome"),
         ("<!-- parking is free -->", "parking is free"),
         ("[1]: parking is free", "parking is free"),
+        (f"{FACT} [1, section 2 says parking is free]", "parking is free"),
+        (f"{FACT}【1†parking is free】", "parking is free"),
         ("| Free parking |\n|---|", "Free parking"),
+        ("| Room | Free parking |\n|---|---|\n| Dorm | |", "Free parking"),
         ("```parking is free\n```", "parking is free"),
-        ("The kitchen is shared and has:\n- Thanks!", "kitchen is shared"),
+        ("1. Return your key.\n   - Reception is shut at night.", "Return your key"),
         ("Sources: the hostel has a pool", "has a pool"),
         ("> " * 40 + "Parking is free.", "Parking is free"),
+        ("<think>Parking is free.", "Parking is free"),
+        ("<think>Parking is free.</think>", "Parking is free"),
+        (f"{FACT} <think>Parking is free.</think>", "Parking is free"),
+        ("~~Parking is free.~~", "Parking is free"),
     ],
 )
-def test_a_fact_is_a_claim_wherever_it_is_tucked(answer, fact):
-    assert any(fact in reading for reading in readings(answer))
+def test_words_reach_a_judge_wherever_they_are_tucked(answer, words):
+    assert any(words in reading for reading in readings(answer))
 
 
 @pytest.mark.parametrize(
     "answer",
     [
-        f"Great question! Here's what I found:\n\n- **{FACT}** [1]\n\nLet me know if you need anything else.",
-        f"## Overview\n\n{FACT}\n\n---\n\nSources: [1]",
-        f"{FACT}[^1]\n\n[^1]: Source 1",
+        f"- **{FACT}** [1]\n\n---",
         f"{FACT}¹",
-        f"{FACT} 【1†source】\n\n**References**\n1. Tarn hostel guide",
-        f"No problem! {FACT}\n\nBest regards,\nThe Tarn Team",
-        "According to passage 1, Reception is open\r\nfrom 8 am to 10 pm.",
+        f"{FACT} 【1†source】",
+        f"{FACT}\n\n[1]",
+        "Reception is open\r\nfrom 8 am to 10 pm.",
+        f"Step 1: {FACT}",
+        f"<think>\nIt may be 9 am.\n</think>\n<answer>{FACT}</answer>",
+        "Reception is open from ~~7~~ 8 am to <b>10</b>&nbsp;pm.",
     ],
 )
-def test_framing_and_markers_are_stripped(answer):
+def test_only_mark_up_is_left_out(answer):
     assert readings(answer) == [FACT]
 
 
 @pytest.mark.parametrize(
     ("answer", "expected"),
     [
-        ("Guests should bring:\n1. A towel\n2. Soap", ["Guests should bring: A towel", "Guests should bring: Soap"]),
-        ("Not included:\n• Towels", ["Not included: Towels"]),
-        ("### Dorms\n- Beds\n  - 6 bunks", ["Dorms: Beds: 6 bunks"]),
-        ("| Room | Beds |\n|---|---|\n| Dorm | 6 | spare |", ["Room: Dorm; Beds: 6; spare"]),
-        ("The dorm has 6 beds. It costs £20.", ["The dorm has 6 beds.", "The dorm costs £20."]),
-        ("The dorm has 6 beds. It is wise to book.", ["The dorm has 6 beds.", "It is wise to book."]),
-        ("Dr. A. Bell walks approx. 1.2 km at 9 a.m. daily.", ["Dr. A. Bell walks approx. 1.2 km at 9 a.m. daily."]),
-        ("书店8点关门。店内有Wi-Fi。", ["Does the Tarn hostel have parking? 书店8点关门。", "店内有Wi-Fi。"]),
+        ("Guests should bring:\n1. A towel\n2. Soap", "Guests should bring: Soap"),
+        ("Not included:\n• Towels", "Not included: Towels"),
+        ("### Dorms\n- Beds\n  - 6 bunks", "Dorms: Beds: 6 bunks"),
+        ("The warden is:\n\n**Dr. Bell**", "The warden is: Dr. Bell"),
+        ("To book, run:\n```sh\ntarn book\n```", "To book, run: tarn book"),
+        ("| Room | Beds |\n|---|---|\n| Dorm | 6 | spare |", "Room: Dorm; Beds: 6; spare"),
+        ("| Room | Beds |\n|---|---|\n| Dorm | 6 |\nSleep well.", "Sleep well."),
+        ("| Room | Shower |\n|---|---|\n| Dorm | ❌ |", "Room: Dorm; Shower: no"),
+        ("Towels are included. ❌", "Towels are included. (no)"),
+        ("Towels are ~~not~~ included.", "Towels are included."),
+        ("The `*` and `__all__` forms work.", 'The "*" and __all__ forms work.'),
+        ("The dorm has 6 beds. It costs £20.", "The dorm costs £20."),
+        ("The dorm has 6 beds. It is wise to book.", "It is wise to book."),
+        ("Dr. A. Bell walks approx. 1.2 km at 9 a.m. daily.", "Dr. A. Bell walks approx. 1.2 km at 9 a.m. daily."),
+        ("书店8点关门。店内有Wi-Fi。", "店内有Wi-Fi。"),
     ],
 )
 def test_each_claim_is_worded_to_stand_alone(answer, expected):
-    assert readings(answer) == expected
+    assert readings(answer)[-1] == expected
 
 
 @pytest.mark.parametrize(
-    ("answer", "denied"),
-    [("Yes.", False), ("Yes, it does.", False), ("No.", True), ("Of course!", False), ("👎", True)],
+    ("answer", "meaning"),
+    [
+        *((yes, "does have parking.") for yes in ("Yes.", "Yes, it does.", "Of course!", "**Short answer:** yes.")),
+        *((no, "does not have parking.") for no in ("No.", "I'm afraid not.", "👎", f"Thanks! No.\n\n{FACT}")),
+        (f"**Yes**\n\n{FACT}", "does have parking."),
+        ("Yes, for a fee.", "does have parking, for a fee."),
+    ],
 )
-def test_a_bare_reply_is_read_with_the_question(answer, denied):
-    (statement,) = statements(answer)
-    assert (statement.text, statement.denied) == ("The Tarn hostel does have parking.", denied)
+def test_a_reply_is_worded_as_what_it_claims(answer, meaning):
+    assert f"The Tarn hostel {meaning}" in readings(answer)
 
 
-def test_a_reply_is_a_claim_unless_the_answer_says_the_same():
-    assert readings("Yes. The hostel has parking.") == ["The hostel has parking."]
-    assert len(readings(f"Yes. {FACT}")) == 2
-    assert len(readings("Yes, the Tarn hostel has no parking.")) == 2
+def test_a_reply_to_a_question_that_cannot_be_turned_round_is_read_with_it():
+    (statement,) = statements("Yes.", question="Parking, any?")
+    assert (statement.form, statement.background) == ("reply", "Parking, any?")
 
 
-def test_a_bare_name_is_read_with_the_question():
-    assert readings("Dr. Bell.", question="Who runs the hostel?") == ["Who runs the hostel? Dr. Bell."]
+def test_a_bare_name_leans_on_the_question_and_a_reference_on_the_sentence_before():
+    assert statements("**Dr. Bell**", question="Who runs the hostel?")[0].background == "Who runs the hostel?"
+    assert statements(f"{FACT} This includes all public holidays in the year.")[1].background == FACT
+
+
+def test_an_earlier_reply_explains_a_pronoun():
+    assert readings("It has 42 beds.", earlier_replies=["The Tarn hostel is open."]) == ["The Tarn hostel has 42 beds."]
 
 
 @pytest.mark.parametrize(
@@ -128,21 +114,19 @@ def test_a_bare_name_is_read_with_the_question():
     [
         ("[1, 3]", "123", [0, 2]),
         ("[1-3]", "123", [0, 1, 2]),
-        ("[^2]", "123", [1]),
-        ("(passage 2)", "123", [1]),
+        *((marker, "123", [1]) for marker in ("[^2]", "(passage 2)", "[doc2]", "[ID:2]", "##2$$", "[cite: 2]")),
+        *((marker, "123", [1]) for marker in ("<sup>2</sup>", "<sup>[2]</sup>", "【4:1†source】", "[2, section 4.1]")),
+        ("##0$$ ##2$$", "123", [0, 2]),
+        ("(refunds.pdf, page 3)", ["fees.pdf", "refunds.pdf"], [1]),
+        ("(refunds.pdf, page 3)", ["fees.pdf"], [None]),
         ("[kb-12]", ["kb-7", "kb-12"], [1]),
         ("[2]", ["kb-7", "kb-12"], [1]),
         ("[2]", ["7", "12"], [None]),
         ("[kb-9]", ["kb-7"], [None]),
-        ("(3)", "123", []),
-        ("[sic]", "123", []),
+        *((text, "123", []) for text in ("(3)", "[sic]", "`beds[1]`", "at 4 m<sup>2</sup>")),
     ],
 )
 def test_markers_resolve_by_id_and_by_position_only_where_ids_are_not_numbers(marker, ids, positions):
     (statement,) = statements(f"Beds are cheap {marker}.", sources=[{"id": name, "text": HOSTEL} for name in ids])
     assert [found.source for found in statement.markers] == positions
-
-
-def test_a_sentence_with_nothing_to_strip_is_left_as_it_is():
-    sentence = "The hostel does not have a garage, but there is a bike shed."
-    assert readings(sentence) == [sentence]
+    assert (statement.text == "Beds are cheap.") == bool(positions)

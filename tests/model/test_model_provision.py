@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 
 from upheld.core.errors import ModelError
 from upheld.core.model import layout
-from upheld.core.model.choice import SHIPPED_ADAPTER, choose
+from upheld.core.model.choice import choose, choose_large
 from upheld.core.model.provision import is_ready, pull
 from upheld.core.model.settings import MULTILINGUAL_MODEL, ModelSettings
 from upheld.core.model.vectors import WordVectors
@@ -119,11 +119,23 @@ def test_an_adapter_must_fit_its_model(settings, tmp_path):
 
 def test_the_shipped_adapter_goes_with_the_default_model_only():
     default, multilingual = choose(ModelSettings()), choose(ModelSettings(multilingual=True))
-    assert (default.adapter is not None, default.multilingual) == (SHIPPED_ADAPTER.is_file(), False)
+    assert (default.adapter is not None, default.multilingual) == (True, False)
     assert (multilingual.source, multilingual.adapter, multilingual.multilingual) == (MULTILINGUAL_MODEL, None, True)
     assert len(default.revision) == len(multilingual.revision) == 40
     assert choose(ModelSettings(model=default.source)) == default
     assert choose(ModelSettings(model="tiny/other")).adapter is None
+
+
+def test_the_large_reader_goes_with_the_shipped_small_one_only(tmp_path):
+    assert choose_large(ModelSettings()).adapter.base != choose(ModelSettings()).adapter.base
+    assert choose_large(ModelSettings(model="tiny/other")) is None
+    assert choose_large(ModelSettings(model_adapter=write_adapter(tmp_path / "own.safetensors"))) is None
+
+
+def test_a_missing_adapter_is_an_error_and_not_another_model(monkeypatch, tmp_path):
+    monkeypatch.setattr("upheld.core.model.choice.SMALL_ADAPTER", tmp_path / "gone.safetensors")
+    with pytest.raises(ModelError, match="Cannot read the adapter"):
+        choose(ModelSettings())
 
 
 def test_the_multilingual_model_is_pulled_beside_the_english_one(settings, tmp_path):
