@@ -45,7 +45,7 @@ VERSION = "2"
 SEED = 7
 PAIRS_A_STEP = 16
 WARM_UP_STEPS = 20
-STEPS_A_CHECKPOINT = 20
+STEPS_A_CHECKPOINT = 10
 SMOOTHING = 0.02
 TOKEN_LOSS_WEIGHT = 0.5
 # Below this loss a pair's gradient is worked out only by chance, and weighted up to match.
@@ -55,13 +55,17 @@ _PASSING = torch.tensor([label in ("entailment", "no_claim") for label in LABELS
 
 
 def losses(reader: Reader, tokenizer: Tokenizer, pair: Pair) -> tuple[Tensor, float] | None:
-    """The loss to descend, and the part of it that comes from the verdict. None for a pair that is too long."""
+    """The loss to descend, and the part of it that comes from the verdict. None for a pair that is too long.
+
+    The pair gains `passing`, the reader's view of it before learning from it: these are the errors to study.
+    """
     encoding = tokenizer.encode(pair["premise"], pair["hypothesis"])
     if len(encoding) > LONGEST_PAIR:
         return None
     claim_start = encoding.sequence_ids.index(1)
     logits, token_logits = reader(torch.tensor(encoding.ids), claim_start)
     likelihoods = logits.log_softmax(-1)
+    pair["passing"] = round(likelihoods[_PASSING].exp().sum().item(), 4)
     allowed = torch.tensor([label in pair["labels"] for label in LABELS])
     side = _PASSING if _PASSING[allowed].any() else ~_PASSING
     # Passing or failing is what matters most; the way in which a claim fails only words the explanation.
@@ -110,7 +114,10 @@ class Run:
         started, recent = time.monotonic(), []
         while self.step < steps:
             rate = min((self.step + 1) / WARM_UP_STEPS, 1, (1 - self.step / steps) / decaying_share)
-            recent += self._descend(pairs[self.step * PAIRS_A_STEP :][:PAIRS_A_STEP], rate)
+            batch = pairs[self.step * PAIRS_A_STEP : (self.step + 1) * PAIRS_A_STEP]
+            recent += self._descend(batch, rate)
+            with self.out.with_suffix(".read.jsonl").open("a", encoding="utf-8") as log:
+                log.writelines(json.dumps(pair) + "\n" for pair in batch)
             self.step += 1
             if self.step % STEPS_A_CHECKPOINT == 0 or self.step == steps:
                 self._save()
