@@ -18,14 +18,16 @@ from starlette.requests import ClientDisconnect
 from upheld.api.service import Service
 from upheld.api.settings import ApiSettings
 from upheld.core.errors import RequestError
+from upheld.core.rowfiles.formats import GZIP_OPENING
 
-GZIP_OPENING = b"\x1f\x8b"
 # The last is what curl sends unless told otherwise.
 READABLE_TYPES = re.compile(r"|text/plain|application/([\w.+-]*json\w*|(x-)?gzip|octet-stream|x-www-form-urlencoded)")
 JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
 async def read_json(request: Request, service: Service) -> bytes:
+    if not READABLE_TYPES.fullmatch(media_type_of(request)):
+        raise _unsupported("The body must be JSON. Send a document's text, not its file.")
     limit = service.limits.max_body_bytes
     chunks, size = [], 0
     with ExitStack() as holding:
@@ -45,11 +47,14 @@ async def read_json(request: Request, service: Service) -> bytes:
     return body.removeprefix(codecs.BOM_UTF8)
 
 
+def media_type_of(request: Request) -> str:
+    return request.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
 async def arriving(request: Request, settings: ApiSettings, limit: int) -> AsyncIterator[bytes]:
     """The body's chunks. Only time spent waiting for the client counts against it."""
-    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-    if not READABLE_TYPES.fullmatch(media_type):
-        raise _unsupported("The body must be JSON, or JSON Lines for a batch. Send a document's text, not its file.")
+    if media_type_of(request).startswith("multipart/"):
+        raise _unsupported("Send the content itself as the body, not a form.")
     if request.headers.get("content-encoding", "identity").lower() not in ("identity", "gzip", "x-gzip"):
         raise _unsupported("The only Content-Encoding that is understood is gzip.")
     if int(request.headers.get("content-length", 0)) > limit:
@@ -81,9 +86,9 @@ def unpacking() -> Iterator[None]:
         raise RequestError("invalid_gzip", "The gzip data is damaged or cut short.", status=400) from None
 
 
-def too_large(limit: int, field: str = "body") -> RequestError:
-    detail = f"The {field} is larger than {limit:,} bytes."
-    return RequestError("body_too_large", detail, status=413, field=field, limit=limit)
+def too_large(limit: int) -> RequestError:
+    detail = f"The body is larger than {limit:,} bytes."
+    return RequestError("body_too_large", detail, status=413, field="body", limit=limit)
 
 
 def refuse_other_formats(opening: bytes) -> None:

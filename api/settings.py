@@ -13,6 +13,9 @@ class ApiSettings(EnvironmentSettings):
     max_json_values: int = Field(100_000, gt=0, description="Most JSON values in a request body or a row.")
     max_batch_rows: int = Field(100_000, gt=0, description="Most rows in a batch.")
     max_batch_bytes: int = Field(4 * 1024**3, gt=0, description="Largest batch, unpacked.")
+    max_table_bytes: int = Field(
+        64 * 1024**2, gt=0, description="Largest xlsx or Parquet upload; it is held in memory."
+    )
     body_timeout_seconds: float = Field(20, gt=0, description="Longest silence while a request arrives.")
     min_body_bytes_per_second: int = Field(4_096, gt=0, description="Slowest that a body may arrive, on average.")
     reader_timeout_seconds: float = Field(600, gt=0, description="Longest that a caller may leave a response unread.")

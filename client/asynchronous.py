@@ -1,14 +1,16 @@
 """The client's methods. `Client` runs these same coroutines."""
 
+import os
 import tempfile
-from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
+from pathlib import Path
 from typing import Any, Self, cast
 
 from upheld.client import following
 from upheld.client.calls import (
     OptionsLike,
-    RowLike,
+    Rows,
     as_json,
     build_request,
     creating,
@@ -143,17 +145,22 @@ class AsyncClient:
         """Cancels the job if it has not ended, and erases its content."""
         return await self._session.fetch(Call(path_to("verify", request_id), "DELETE"), JobState)
 
-    async def verify_many(self, rows: Iterable[RowLike], *, options: OptionsLike = None) -> AsyncGenerator[BatchLine]:
+    async def verify_many(
+        self, rows: Rows, *, options: OptionsLike = None, mapping: Mapping[str, str] | None = None
+    ) -> AsyncGenerator[BatchLine]:
         """Sends the rows as a batch, and yields a line for each, in order, as they finish."""
-        batch = await self.create_batch(rows, options=options)
+        batch = await self.create_batch(rows, options=options, mapping=mapping)
         async with aclosing(self.batch_results(batch.batch_id)) as lines:
             async for line in lines:
                 yield line
 
     async def create_batch(
         self,
-        rows: Iterable[RowLike],
+        rows: Rows,
         *,
+        name: str | None = None,
+        mapping: Mapping[str, str] | None = None,
+        encoding: str | None = None,
         kind: JobKind = "verify",
         options: OptionsLike = None,
         metadata: Mapping[str, Any] | None = None,
@@ -161,19 +168,22 @@ class AsyncClient:
         row_events: bool = False,
         idempotency_key: str | None = None,
     ) -> Batch:
-        """Uploads mappings, requests or lines of JSON. `rows` is read once, and never held in memory."""
+        """Uploads a file in any format, or mappings, requests or lines of JSON. `rows` is never held in memory."""
         # From a file, the upload can be sent again, and a slow generator cannot stall it.
         with tempfile.TemporaryFile() as file:
             call = creating("/v1/batches", idempotency_key, file, "application/x-ndjson")
             call.headers["Content-Encoding"] = "gzip"
             call.query = {
+                "name": name or (Path(rows).name if isinstance(rows, os.PathLike) else None),
+                "map": [f"{field}={column}" for field, column in (mapping or {}).items()],
+                "encoding": encoding,
                 "kind": kind,
                 "options": options_json(options).decode(),
                 "metadata": as_json(metadata or {}, "metadata").decode(),
                 "webhook_url": webhook_url,
                 "row_events": row_events,
             }
-            await self._session.wire.run_slow(lambda: pack_rows(rows, file))
+            await self._session.wire.run_slow(lambda: pack_rows(rows, file, mapped=bool(mapping)))
             return await following.batch_of(self._session, call)
 
     async def batch(self, batch_id: str, *, wait: float = 0) -> Batch:

@@ -1,6 +1,7 @@
 """Batches."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any
 
 from anyio import to_thread
@@ -16,6 +17,9 @@ from upheld.api.service import Service
 from upheld.api.uploads import UploadedRows
 from upheld.core.errors import RequestError
 from upheld.core.llm.settings import Endpoint, require_gateway
+from upheld.core.rowfiles.formats import check_encoding
+from upheld.core.rowfiles.mapping import parse_mapping
+from upheld.core.rowfiles.reading import Reading
 from upheld.core.schema.answers import AnswerRequest
 from upheld.core.schema.options import laid_over, stated
 from upheld.core.schema.request import SourcedRequest
@@ -41,6 +45,8 @@ class UploadParameters(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     name: str | None = Field(None, max_length=255, description="The file's name, shown in lists of batches.")
+    map: list[str] = Field([], description="`FIELD=COLUMN`, such as `answer=result.text`; may be repeated.")
+    encoding: str = Field("utf-8", description="Of JSON Lines, JSON or CSV.")
     webhook_url: str | None = Field(None, description="Gets one `batch.ended` event.")
     row_events: bool = Field(False, description="Also sends an event for each row.")
     metadata: str = Field("{}", description="A JSON object, returned with the batch and in its events.")
@@ -56,7 +62,7 @@ async def create_batch(
     wait: WaitDep,
     service: ServiceDep,
 ) -> Response:
-    """Takes JSON Lines, gzipped or not. The upload is accepted whole or not at all; a bad row fails alone."""
+    """Takes JSON Lines, JSON, CSV, xlsx or Parquet, gzipped or not, whole or not at all. A bad row fails alone."""
     endpoint = service.llm.endpoint or await service.transact(own_gateway, submission.caller.account_id)
     defaults = _checked_defaults(service, parameters, endpoint)
     labels = BatchLabels(
@@ -65,13 +71,15 @@ async def create_batch(
         metadata=defaults.metadata,
         row_events=parameters.row_events,
     )
+    settings = parameters.kind + defaults.options.model_dump_json() + labels.model_dump_json(exclude={"name"})
     rows = UploadedRows(
         service,
         bodies.arriving(request, service.settings, service.settings.max_batch_bytes),
-        parameters.kind,
+        _reading(request, service, parameters),
         laid_over(submission.caller.default_options, stated(defaults.options)),
         endpoint,
-        parameters.kind + defaults.options.model_dump_json() + labels.model_dump_json(exclude={"name"}),
+        settings + "".join(parameters.map),
+        named=bool(parameters.name),
     )
     if submission.channel == "api":
         submission = replace(submission, channel="batch")
@@ -141,6 +149,17 @@ async def erase_batch(batch_id: str, caller: CallerDep, service: ServiceDep) -> 
     """Cancels the batch, and erases the content of all its rows."""
     await to_thread.run_sync(removals.erase_batch, service.store, caller.account_id, batch_id)
     return await service.transact(views.view, caller.account_id, batch_id)
+
+
+def _reading(request: Request, service: Service, parameters: UploadParameters) -> Reading:
+    return Reading(
+        parameters.name or ("rows.jsonl" if bodies.media_type_of(request) == NDJSON else ""),
+        service.limits.max_body_bytes,
+        check_encoding(parameters.encoding),
+        parse_mapping(parameters.map),
+        parameters.kind,
+        partial(bodies.refuse_too_many_values, settings=service.settings),
+    )
 
 
 def _checked_defaults(service: Service, parameters: UploadParameters, endpoint: Endpoint | None) -> SourcedRequest:

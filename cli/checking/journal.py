@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from upheld.cli.errors import InputError
+from upheld.cli.files.private import private
 
 NOTE_VERSION = 1
 
@@ -47,8 +48,8 @@ def open_journal(path: Path | None, fingerprint: Callable[[], str]) -> Iterator[
         with tempfile.TemporaryFile() as unnamed:
             yield Journal(unnamed, secrets.token_hex(16))
         return
-    note_path = path.with_name(f"{path.name}.resume")
-    with path.open("a+b") as file:
+    note_path, old_path = (path.with_name(f"{path.name}.{suffix}") for suffix in ("resume", "old"))
+    with private(path).open("a+b") as file:
         try:
             # Unlike flock, this lock does not pass to the workers, which may end a moment later than we do.
             fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -57,20 +58,24 @@ def open_journal(path: Path | None, fingerprint: Callable[[], str]) -> Iterator[
         run = {"version": NOTE_VERSION, "fingerprint": fingerprint()}
         note = _read_note(note_path)
         if not run.items() <= note.items():
-            if note and path.stat().st_size:
-                _set_aside(file, path.with_name(f"{path.name}.old"))
+            if has_lines := bool(note and path.stat().st_size):
+                _set_aside(file, old_path)
             file.truncate(0)
-            note = {**run, "run_id": secrets.token_hex(16)}
-            note_path.write_text(json.dumps(note))
+            note = {**run, "run_id": secrets.token_hex(16), "set_aside": has_lines or note.get("set_aside")}
+            private(note_path).write_text(json.dumps(note))
         yield Journal(file, note["run_id"])
+        if note.get("set_aside"):
+            old_path.unlink(missing_ok=True)
         note_path.unlink(missing_ok=True)
 
 
 def _set_aside(file: IO[bytes], path: Path) -> None:
     file.seek(0)
-    with path.open("wb") as kept:
+    with private(path).open("wb") as kept:
         shutil.copyfileobj(file, kept)
-    print(f"Starting over: the unfinished run had other rows or settings. Its lines are in {path}.", file=sys.stderr)
+    print(
+        f"Starting over: the rows or settings changed. Until this run ends, {path} has the old lines.", file=sys.stderr
+    )
 
 
 def _read_note(path: Path) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Result lines, in the form that a batch's results have."""
 
-from upheld.cli.files.row_files import Record
 from upheld.core.errors import RequestError
+from upheld.core.rowfiles.records import Record
 from upheld.core.schema.result import Result
 from upheld.core.schema.service import BatchLine, Problem
 from upheld.store.errors import problem_of

@@ -10,13 +10,14 @@ from upheld.cli.checking.journal import Journal
 from upheld.cli.checking.lines import error_line, result_line
 from upheld.cli.checking.pool import Pool
 from upheld.cli.cores import affordable_slots
-from upheld.cli.files.row_files import Record, RowFiles
+from upheld.cli.files.row_files import RowFiles
 from upheld.core.errors import RequestError
 from upheld.core.llm.errors import GatewayError
 from upheld.core.llm.settings import LlmSettings, needs_gateway, require_gateway
 from upheld.core.model.choice import choose
 from upheld.core.model.provision import pull
 from upheld.core.model.settings import ModelSettings
+from upheld.core.rowfiles.records import Record
 from upheld.core.schema.request import SourcedRequest, VerifyRequest
 from upheld.core.schema.result import Result
 from upheld.core.schema.rows import read_row

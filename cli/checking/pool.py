@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
-from upheld.cli.files.row_files import Record
 from upheld.core.errors import UpheldError
+from upheld.core.rowfiles.records import Record
 
 # Neighbouring rows often share their sources, which a worker then indexes once.
 CHUNK_ROWS = 8

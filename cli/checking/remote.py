@@ -1,20 +1,21 @@
-"""Checks rows as one batch on a server."""
+"""Checks rows on a server, as one batch for each file."""
 
 import itertools
-import json
 from collections.abc import Generator, Iterator, Mapping
+from pathlib import Path
 from typing import Any, Literal
 
 from upheld.cli.checking.journal import Journal
 from upheld.cli.checking.lines import error_line, result_line
-from upheld.cli.files.row_files import Record, RowFiles
+from upheld.cli.files.row_files import RowFiles
 from upheld.client import Client
 from upheld.core.errors import UpheldError
+from upheld.core.rowfiles.records import Record
 from upheld.core.schema.service import BatchLine
 
 
 class RemoteChecker:
-    """Rows that failed in reading are not sent; their lines are put back in place here."""
+    """Files are sent as they are, so that the batch has the bad rows too, under their own line numbers."""
 
     def __init__(self, options: Mapping[str, Any], server: str, channel: Literal["api", "gate"]) -> None:
         self._options = options
@@ -27,30 +28,38 @@ class RemoteChecker:
 
     def lines(self, rows: RowFiles, journal: Journal) -> Generator[bytes]:
         with self._client:
-            replies = self._replies(rows, journal)
+            replies = self._replies(self._upload(rows, journal.run_id), rows.counts, journal.count)
             for record in itertools.islice(rows, journal.count, None):
-                yield error_line(record, record.error) if record.error else _line(record, next(replies, None))
+                yield _line(record, next(replies, None))
 
-    def _replies(self, rows: RowFiles, journal: Journal) -> Iterator[BatchLine]:
-        if all(record.error for record in rows):
-            return iter(())
-        # A resumed run has the same id, and so gets the batch that it started before.
-        sent = (_upload_line(record) for record in rows if not record.error)
-        batch = self._client.create_batch(sent, options=self._options, idempotency_key=journal.run_id)
-        received = sum(not record.error for record in itertools.islice(rows, journal.count))
-        return self._client.batch_results(batch.batch_id, offset=received)
+    def _upload(self, rows: RowFiles, run_id: str) -> list[str]:
+        batch_ids = []
+        for position, ((data, reading), count) in enumerate(zip(rows.files, rows.counts, strict=True)):
+            data.seek(0)
+            batch = self._client.create_batch(
+                data,
+                name=Path(reading.name).name,
+                mapping=reading.mapping,
+                encoding=reading.encoding,
+                options=self._options,
+                # A resumed run has the same id, and so gets the batches that it started before.
+                idempotency_key=f"{run_id}-{position}",
+            )
+            if batch.counts.total != count:
+                raise UpheldError(f"The server found {batch.counts.total:,} rows in {reading.name}, not {count:,}.")
+            batch_ids.append(batch.batch_id)
+        return batch_ids
 
-
-def _upload_line(record: Record) -> bytes:
-    columns = record.columns | {"custom_id": record.custom_id}
-    # What JSON or UTF-8 cannot hold is spelled out, for the server to refuse as that row's fault.
-    text = json.dumps(columns, ensure_ascii=False, separators=(",", ":"), default=str, skipkeys=True)
-    return text.encode(errors="backslashreplace")
+    def _replies(self, batch_ids: list[str], counts: list[int], received: int) -> Iterator[BatchLine]:
+        for batch_id, count in zip(batch_ids, counts, strict=True):
+            if received < count:
+                yield from self._client.batch_results(batch_id, offset=received)
+            received = max(0, received - count)
 
 
 def _line(record: Record, reply: BatchLine | None) -> bytes:
     if reply and reply.error:
         return error_line(record, reply.error)
-    if reply and reply.result and reply.custom_id == record.custom_id:
+    if reply and reply.result and reply.custom_id is not None:
         return result_line(record, reply.result)
-    raise UpheldError(f"The batch has no result for line {record.line}. Was it erased, or the file changed?")
+    raise UpheldError(f"The batch has no result for line {record.line}. Was it erased?")

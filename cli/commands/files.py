@@ -43,6 +43,12 @@ Workers = Annotated[
     int | None, typer.Option(min=1, help="Processes, each with its own model. Default: one a core, if they fit.")
 ]
 Encoding = Annotated[str, typer.Option(metavar="NAME", help="The text encoding of the input.")]
+Mapped = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--map", metavar="FIELD=COLUMN", help="Where a field is, such as answer=result.text; may be repeated."
+    ),
+]
 Output = Annotated[
     Path | None,
     typer.Option("--output", "-o", help="Write results: JSON Lines, or .csv, .json or .gz by name; - for stdout."),
@@ -51,7 +57,7 @@ Output = Annotated[
 
 @app.command()
 def verify(
-    file: Annotated[Path, typer.Argument(help="JSON Lines, JSON or CSV, gzipped or not; - for standard input.")],
+    file: Annotated[Path, typer.Argument(help="JSON Lines, JSON, CSV, xlsx or Parquet; - for standard input.")],
     output: Output = None,
     judge: JudgeOption = None,
     effort: EffortOption = None,
@@ -60,6 +66,7 @@ def verify(
     server: Server = None,
     workers: Workers = None,
     encoding: Encoding = "utf-8",
+    mapped: Mapped = None,
     html: Annotated[Path | None, typer.Option(help="Write a one-file evidence report.")] = None,
     junit: Annotated[Path | None, typer.Option(help="Write JUnit XML.")] = None,
     markdown: Annotated[Path | None, typer.Option(help="Write the summary as Markdown.")] = None,
@@ -76,10 +83,11 @@ def verify(
     from upheld.cli.reports.outputs import Outputs
     from upheld.cli.reports.summary import summarise
     from upheld.cli.reports.terminal import plain_console, show_summary
+    from upheld.core.rowfiles.mapping import parse_mapping
 
     outputs = Outputs(output, html, junit, markdown, annotations)
     defaults = _default_options(options, judge=judge, effort=effort, strictness=strictness)
-    with open_rows([file], encoding) as rows:
+    with open_rows([file], encoding, mapping=parse_mapping(mapped or [])) as rows:
         outputs.check(rows)
         checker = choose_checker(defaults, server, workers, gate=bool(junit or annotations))
         with check_rows(rows, checker, outputs.journal_path) as journal:
@@ -111,6 +119,7 @@ def evaluate(
     server: Server = None,
     workers: Workers = None,
     encoding: Encoding = "utf-8",
+    mapped: Mapped = None,
 ) -> None:
     """Measure how often Upheld agrees with your labels."""
     from upheld.cli.checking.run import check_rows, choose_checker
@@ -118,16 +127,17 @@ def evaluate(
     from upheld.cli.reports.outputs import Outputs
     from upheld.cli.scoring.labels import read_labels
     from upheld.cli.scoring.run import Evaluation
+    from upheld.core.rowfiles.mapping import parse_mapping
     from upheld.core.schema.rows import decode_row
 
     if results and (output or judge or effort or strictness or options or server):
         raise typer.BadParameter("--results checks nothing, so it takes no -o, --server or options of a check.")
     outputs = Outputs(output, html)
-    with open_rows(files, encoding) as rows:
+    with open_rows(files, encoding, mapping=parse_mapping(mapped or []), of_requests=not results) as rows:
         evaluation = Evaluation(rows, read_labels(rows, pool or []), pass_at_least, html)
         outputs.check(rows)
         if results:
-            with open_rows([results], "utf-8", RESULT_LINE_BYTES) as lines:
+            with open_rows([results], "utf-8", RESULT_LINE_BYTES, of_requests=False) as lines:
                 outputs.check(lines)
                 evaluation.score(lambda: (record.columns for record in lines))
         else:

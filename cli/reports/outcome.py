@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from upheld.cli.files.row_files import Record
+from upheld.core.rowfiles.records import Record
 from upheld.core.schema.result import Claim, Result
 from upheld.core.schema.service import BatchLine, Problem
 

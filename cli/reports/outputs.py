@@ -11,12 +11,14 @@ from typing import TextIO
 
 from upheld.cli.checking.journal import Journal
 from upheld.cli.errors import InputError
-from upheld.cli.files.row_files import STANDARD_STREAM, RowFiles, format_suffix
+from upheld.cli.files.private import private
+from upheld.cli.files.row_files import STANDARD_STREAM, RowFiles
 from upheld.cli.reports.github import write_annotations, write_markdown
 from upheld.cli.reports.junit import write_junit
 from upheld.cli.reports.outcome import Outcome, read_outcomes
 from upheld.cli.reports.spreadsheet import write_csv
 from upheld.cli.reports.summary import Summary
+from upheld.core.rowfiles.formats import format_suffix
 from upheld.core.schema.request import SourcedRequest
 from upheld.core.schema.rows import read_row
 from upheld.core.schema.service import BatchLine
@@ -76,7 +78,7 @@ class Outputs:
     def write_results(self, rows: RowFiles, journal: Journal) -> None:
         if self.results is None or self.results == self.journal_path:
             return
-        suffix = format_suffix(self.results)
+        suffix = format_suffix(self.results.name)
         with opened(self.results) as out:
             if suffix == ".csv":
                 write_csv(read_outcomes(rows, journal), out)
@@ -110,5 +112,5 @@ def opened(path: Path) -> AbstractContextManager[TextIO]:
     if path == STANDARD_STREAM:
         return open(sys.stdout.fileno(), "w", encoding="utf-8", newline="", closefd=False)
     if path.suffix.lower() == ".gz":
-        return gzip.open(path, "wt", encoding="utf-8", newline="")
-    return path.open("w", encoding="utf-8", newline="")
+        return gzip.open(private(path), "wt", encoding="utf-8", newline="")
+    return private(path).open("w", encoding="utf-8", newline="")

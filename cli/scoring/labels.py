@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from upheld.cli.errors import InputError
-from upheld.cli.files.row_files import Record
-from upheld.core.schema.rows import column_name
+from upheld.core.rowfiles.records import Record
+from upheld.core.schema.columns import column_name
 from upheld.core.text.ranges import Range
 
 GOOD = "supported"
@@ -31,6 +31,8 @@ def read_labels(records: Iterable[Record], pools: Sequence[str]) -> dict[str, La
         place = f"{record.path}, line {record.line}"
         if record.error:
             raise InputError(f"{place}: {record.error.detail}")
+        if record.custom_id in labels:
+            raise InputError(f"{place}: an earlier row has this id, or this number in place of one.")
         columns = {column_name(name): value for name, value in record.columns.items() if value is not None}
         label, fine_label, reason = (_word(columns.get(name, "")) for name in ("label", "fine_label", "reason"))
         if label != GOOD and label not in BAD:

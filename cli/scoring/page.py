@@ -6,10 +6,10 @@ from html import escape
 from importlib.resources import files
 from typing import TextIO
 
-from upheld.cli.files.row_files import Record
 from upheld.cli.scoring.decisions import Json, ScoredRow, failed_claims
 from upheld.cli.scoring.findings import Table
 from upheld.cli.scoring.tuning import is_tunable, rates_at
+from upheld.core.rowfiles.records import Record
 from upheld.core.schema.request import VerifyRequest
 from upheld.core.schema.result import DOUBT_LIMITS
 from upheld.core.schema.rows import read_row

@@ -10,9 +10,10 @@ from typing import Any
 
 from pydantic_core import PydanticCustomError, from_json
 
+from upheld.core.schema.sources import LONGEST_TITLE, TEXT_KEYS, as_list
+
 Message = dict[str, Any]
 
-LONGEST_TITLE = 2_000
 ROLES = {
     "system": "system",
     "developer": "system",
@@ -62,7 +63,19 @@ def read_messages(messages: Sequence[Message], taken_ids: set[str]) -> Conversat
 
 
 def is_message(value: object) -> bool:
-    return isinstance(value, dict) and _role(value) is not None and not BODY_KEYS.isdisjoint(value)
+    return isinstance(value, dict) and role_of(value) is not None and not BODY_KEYS.isdisjoint(_unwrapped(value))
+
+
+def role_of(message: Message) -> str | None:
+    return ROLES.get(str(message.get("role", message.get("type"))).lower())
+
+
+def text_of(message: Message) -> str:
+    """An assistant's words in one message, or nothing if it cannot be read."""
+    try:
+        return read_messages([message], set()).answer
+    except PydanticCustomError:
+        return ""
 
 
 class _Unreadable(Exception):
@@ -79,9 +92,8 @@ class _Reader:
         self._without_id = Counter[str]()
 
     def read(self, message: Message) -> None:
-        if "role" not in message and isinstance(message.get("data"), dict):  # LangChain's messages_to_dict.
-            message = {"type": message.get("type"), **message["data"]}
-        role = _role(message)
+        message = _unwrapped(message)
+        role = role_of(message)
         if role is None:
             if "role" in message or not (self._read_tool_use(message) or _type(message) in REASONING_TYPES):
                 raise _Unreadable("needs a role: system, developer, user, assistant or tool")
@@ -98,9 +110,7 @@ class _Reader:
         text = self._read_blocks(_blocks(message.get("content") or message.get("refusal")))
         for call in (*_objects(message.get("tool_calls")), *_objects(message.get("function_call"))):
             self._open(call)
-        if isinstance(context := message.get("context"), dict):  # Azure OpenAI On Your Data.
-            for cited in _objects(context.get("citations")):
-                self._add("document", cited.get("content"), cited.get("title"))
+        self._read_retrieved(_first(message, "retrieval_context", "retrievalContext", "context"))
         if not text.strip():
             return
         if role == "system":
@@ -110,6 +120,14 @@ class _Reader:
         else:
             self.replies.append(text)
             self.turns_answered = len(self.user_turns)
+
+    def _read_retrieved(self, retrieved: object) -> None:
+        """Azure and DeepEval keep a turn's passages in the turn."""
+        for passage in as_list(retrieved.get("citations") if isinstance(retrieved, dict) else retrieved):
+            if isinstance(passage, dict):
+                self._add("document", _first(passage, *TEXT_KEYS), passage.get("title"))
+            else:
+                self._add("document", passage)
 
     def _read_blocks(self, blocks: list[Message]) -> str:
         """Takes in the tools and documents, and returns the text."""
@@ -168,8 +186,10 @@ class _Reader:
             self.sources[kind].append({"text": text, "title": str(title)[:LONGEST_TITLE] if title else None})
 
 
-def _role(message: Message) -> str | None:
-    return ROLES.get(str(message.get("role", message.get("type"))).lower())
+def _unwrapped(message: Message) -> Message:
+    if "role" not in message and isinstance(message.get("data"), dict):  # LangChain's messages_to_dict.
+        return {"type": message.get("type"), **message["data"]}
+    return message
 
 
 def _type(item: Message) -> str:

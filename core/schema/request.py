@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, m
 from pydantic_core import PydanticCustomError, PydanticSerializationError, to_jsonable_python
 
 from upheld.core.schema.messages import read_messages
+from upheld.core.schema.sources import LONGEST_TITLE, plain_sources
 
 JudgeName = Literal["local", "rules", "llm", "cascade"]
 Effort = Literal["fast", "standard", "thorough"]
@@ -35,7 +36,7 @@ class Source(RequestPart):
 
     id: str = Field("", max_length=255, description="Defaults to the source's position, from 1.")
     text: str
-    title: str | None = Field(None, max_length=2_000)
+    title: str | None = Field(None, max_length=LONGEST_TITLE)
     url: str | None = Field(None, max_length=8_000, description="Shown in exports; never fetched.")
     version: str | None = Field(None, max_length=255)
     superseded: bool = False
@@ -87,17 +88,17 @@ class SourcedRequest(RequestPart):
     """What every kind of job has."""
 
     question: str | None = None
-    sources: list[Source] = Field(default_factory=list, description="A source may also be a bare string.")
+    sources: list[Source] = Field(
+        default_factory=list, description="A source may also be a string, a retriever's document or a JSON record."
+    )
     options: Options = Field(default_factory=Options)
     webhook_url: str | None = Field(None, max_length=2_000)
     metadata: dict[str, JsonValue] = Field(default_factory=dict, description="Returned in webhooks as it is.")
 
-    @field_validator("sources", mode="before", json_schema_input_type=list[Source | str])
+    @field_validator("sources", mode="before", json_schema_input_type=list[Source | str | dict[str, Any]])
     @classmethod
-    def _wrap_bare_strings(cls, sources: Any) -> Any:
-        if isinstance(sources, list | tuple):
-            return [{"text": source} if isinstance(source, str) else source for source in sources]
-        return sources
+    def _read_other_forms(cls, sources: Any) -> Any:
+        return plain_sources(sources) if isinstance(sources, list | tuple) else sources
 
     @field_validator("sources")
     @classmethod

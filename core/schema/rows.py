@@ -3,35 +3,21 @@
 import codecs
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
-
-from pydantic_core import from_json
+from typing import Any
 
 from upheld.core.errors import RequestError
-from upheld.core.schema.answers import AnswerRequest, parse_answer_request
+from upheld.core.schema.answers import parse_answer_request
+from upheld.core.schema.columns import FIELDS, RowKind, column_name, is_blank, outranked, spells
+from upheld.core.schema.joined import split_joined
+from upheld.core.schema.json_text import load_json
+from upheld.core.schema.logs import as_messages, join_conversation, system_messages
 from upheld.core.schema.options import laid_over
-from upheld.core.schema.request import SourcedRequest, VerifyRequest
+from upheld.core.schema.request import SourcedRequest
 from upheld.core.schema.validation import LONGEST_FIELD_NAME, parse_verify_request
 from upheld.core.settings import CoreSettings
 
-RowKind = Literal["verify", "answer"]
-
 LONGEST_CUSTOM_ID = 255
 ENDPOINTS: dict[RowKind, str] = {"verify": "/v1/verify", "answer": "/v1/answers"}
-# The names that Ragas and DeepEval give to the same things.
-ALIASES = {
-    "user_input": "question",
-    "input": "question",
-    "response": "answer",
-    "actual_output": "answer",
-    "retrieved_contexts": "sources",
-    "contexts": "sources",
-    "retrieval_context": "sources",
-}
-FIELDS: dict[RowKind, frozenset[str]] = {
-    "verify": frozenset(VerifyRequest.model_fields) - {"webhook_url"},
-    "answer": frozenset(AnswerRequest.model_fields) - {"webhook_url"},
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,12 +29,6 @@ class Row:
     request: SourcedRequest | None = None
     error: RequestError | None = None
     ignored: tuple[str, ...] = ()
-
-
-def column_name(column: str) -> str:
-    """The request field that a column stands for, or else its name in plain form."""
-    name = "_".join(column.casefold().replace("-", " ").split())
-    return ALIASES.get(name, name)
 
 
 def read_row(
@@ -63,13 +43,11 @@ def read_row(
     custom_id, ignored = str(number), tuple[str, ...]()
     try:
         columns = decode_row(data) if isinstance(data, bytes) else data
-        custom_id = row_id(columns, number)
+        custom_id = row_id(columns) or custom_id
         kind = _kind(columns, kind)
         ignored = ignored_columns(columns, kind)
         fields = _fields(columns, kind)
         fields["options"] = laid_over(options or {}, fields.get("options"))
-        if isinstance(fields.get("sources"), str | dict):
-            fields["sources"] = [fields["sources"]]
         request = (parse_answer_request if kind == "answer" else parse_verify_request)(fields, settings)
     except RequestError as error:
         return Row(custom_id, kind, error=error, ignored=ignored)
@@ -78,22 +56,20 @@ def read_row(
 
 def decode_row(line: bytes) -> dict[str, Any]:
     try:
-        return as_row(from_json(line.removeprefix(codecs.BOM_UTF8)))
+        value = load_json(line.removeprefix(codecs.BOM_UTF8))
     except ValueError as invalid:
-        fault = str(invalid).replace("line 1 ", "")  # The parser sees one line, not the file.
+        fault = str(invalid).replace("line 1 ", "")  # The parser sees one row, not the file.
         raise RequestError("invalid_json", f"The row is not valid JSON: {fault}.", status=400) from None
-
-
-def as_row(value: Any) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise RequestError("invalid_request", "A row must be a JSON object.")
     return value
 
 
-def row_id(columns: Mapping[str, Any], number: int) -> str:
-    named = {column_name(column): value for column, value in columns.items() if not _is_blank(value)}
+def row_id(columns: Mapping[str, Any]) -> str | None:
+    named = {column_name(column): value for column, value in columns.items() if not is_blank(value)}
     field = "custom_id" if "custom_id" in named else "id"
-    value = named.get(field, number)
+    if (value := named.get(field)) is None:
+        return None
     if not isinstance(value, str | int | float) or len(custom_id := str(value).strip()) > LONGEST_CUSTOM_ID:
         detail = f"{field} must be a number, or text of at most {LONGEST_CUSTOM_ID} characters."
         raise RequestError("invalid_request", detail, field=field, limit=LONGEST_CUSTOM_ID)
@@ -102,15 +78,23 @@ def row_id(columns: Mapping[str, Any], number: int) -> str:
     return custom_id
 
 
+def has_conversation(columns: Mapping[str, Any]) -> bool:
+    names = ("messages", "question", "answer")
+    return any(column_name(column) in names and as_messages(value) for column, value in columns.items())
+
+
 def ignored_columns(columns: Mapping[str, Any], kind: RowKind = "verify") -> tuple[str, ...]:
     kind = _kind(columns, kind)
+    used = set(_used_columns(columns, kind))
+    if kind == "verify" and has_conversation(columns):
+        used |= {"system", "instructions"}
     return tuple(
         column[:LONGEST_FIELD_NAME]
         for column, value in columns.items()
-        if not _is_field(name := column_name(column), value, kind)
-        and name not in ("id", "custom_id")
+        if column not in used
+        and (name := column_name(column)) not in ("id", "custom_id")
         and (name, value) != ("endpoint", ENDPOINTS[kind])
-        and not _is_blank(value)
+        and not is_blank(value)
     )
 
 
@@ -119,27 +103,43 @@ def _kind(columns: Mapping[str, Any], default: RowKind) -> RowKind:
     return next((kind for kind, endpoint in ENDPOINTS.items() if endpoint in marks), default)
 
 
+def _used_columns(columns: Mapping[str, Any], kind: RowKind) -> list[str]:
+    passed_over = outranked(columns)
+    return [
+        column
+        for column, value in columns.items()
+        if column not in passed_over and not is_blank(value) and _is_field(column_name(column), value, kind)
+    ]
+
+
 def _is_field(name: str, value: Any, kind: RowKind) -> bool:
-    # Many data sets have a `metadata` column of their own that holds plain text.
-    return name in FIELDS[kind] and (name != "metadata" or isinstance(value, dict))
+    # Many data sets have columns of these names that hold something else.
+    if (name == "metadata" and not isinstance(value, dict)) or (name == "messages" and not as_messages(value)):
+        return False
+    return name in FIELDS[kind]
 
 
 def _fields(columns: Mapping[str, Any], kind: RowKind) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     taken_from: dict[str, str] = {}
-    for column, value in columns.items():
-        name = column_name(column)
-        if not _is_field(name, value, kind) or _is_blank(value):
-            continue
+    for column in _used_columns(columns, kind):
+        name, value = column_name(column), columns[column]
         if fields.setdefault(name, value) != value:
             # Often one is the reference answer, and checking that instead would pass a bad row.
             both = f"{taken_from[name]!r} and {column[:LONGEST_FIELD_NAME]!r}"
             detail = f"Columns {both} both give the {name}, and differ. Rename the one that is not meant."
             raise RequestError("ambiguous_columns", detail, field=name)
         taken_from[name] = column[:LONGEST_FIELD_NAME]
-    return fields
+    if isinstance(sources := fields.get("sources"), str | dict):
+        joined = isinstance(sources, str) and _is_from_deepeval(taken_from["sources"], columns)
+        fields["sources"] = split_joined(str(sources)) if joined else [sources]
+    if kind == "answer":
+        return fields
+    answer_is_blank = "answer" not in fields and "answer" in map(column_name, columns)
+    return join_conversation(fields, system_messages(dict(columns)), answer_is_blank=answer_is_blank)
 
 
-def _is_blank(value: Any) -> bool:
-    # NaN, which differs from itself, is how pandas writes an empty cell.
-    return value is None or value != value or (isinstance(value, str) and not value.strip())
+def _is_from_deepeval(sources_column: str, columns: Mapping[str, Any]) -> bool:
+    if spells(sources_column, "context"):
+        return any(spells(column, "retrieval_context") for column in columns)
+    return spells(sources_column, "retrieval_context")

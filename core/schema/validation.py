@@ -7,6 +7,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails, PydanticSerializationError
 
 from upheld.core.errors import RequestError
+from upheld.core.schema.json_text import load_json
 from upheld.core.schema.request import NOT_BLANK, SourcedRequest, VerifyRequest
 from upheld.core.settings import CoreSettings
 
@@ -21,7 +22,9 @@ def parse(model: type[ModelT], data: bytes | Mapping[str, Any]) -> ModelT:
     """Validates a JSON body or a mapping, and raises a `RequestError` that holds none of its content."""
     try:
         if isinstance(data, bytes):
-            return model.model_validate_json(data)
+            parsed = model.model_validate_json(data)
+            load_json(data)  # Refuses a repeated key.
+            return parsed
         parsed = model.model_validate(data)
         # Python strings can hold lone surrogates, which nothing downstream can hash or store.
         parsed.model_dump_json()

@@ -1,14 +1,13 @@
 """Storing an upload. Rows are written as they arrive, under a batch that nobody sees until the last has."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from pydantic import BaseModel
 from sqlalchemy import delete, insert, select, update
 
-from upheld.core.errors import RequestError
 from upheld.core.hashing import new_salt
 from upheld.core.llm.settings import needs_gateway
 from upheld.core.schema.rows import Row
@@ -29,8 +28,8 @@ MOST_IGNORED_COLUMNS = 100
 
 
 class RowSource(Protocol):
-    def __iter__(self) -> Iterator[tuple[int, Row]]:
-        """Each row with its line number."""
+    def read(self) -> Generator[tuple[int, Row]]:
+        """Each row with its line number; at least one."""
 
     def fingerprint(self) -> bytes:
         """Of the whole upload, whose unread rest it consumes."""
@@ -48,9 +47,11 @@ def store_upload(store: Store, submission: Submission, labels: BatchLabels, rows
             return upload.find_original(rows.fingerprint())
         try:
             upload.begin()
-            for page in upload.pages(rows):
-                upload.write(page)
-                lock.extend()
+            # Closed here, so that a failed write does not leave the reader's process to the garbage collector.
+            with closing(rows.read()) as arriving:
+                for page in upload.pages(arriving):
+                    upload.write(page)
+                    lock.extend()
             return upload.accept(rows.fingerprint())
         finally:
             upload.discard_unless_accepted()
@@ -64,7 +65,6 @@ class _Upload:
     id: str = field(default_factory=lambda: new_id("batch"))
     total: int = 0
     valid: int = 0
-    seen: set[bytes] = field(default_factory=set)
 
     def find_original(self, fingerprint: bytes) -> Receipt:
         with self.store.transaction() as tx:
@@ -96,8 +96,6 @@ class _Upload:
             tx.execute(insert(JobRow).execution_options(render_nulls=True), page)
 
     def accept(self, fingerprint: bytes) -> Receipt:
-        if not self.total:
-            raise RequestError("empty_batch", "The upload has no rows.")
         with self.store.transaction() as tx:
             if earlier := idempotency.earlier_work(tx, self.submission.key, fingerprint, self.id):
                 return Receipt(earlier, replayed=True)
@@ -122,13 +120,10 @@ class _Upload:
             tx.flush()
 
     def _job(self, line: int, row: Row) -> dict[str, Any]:
-        digest, error = custom_id_digest(self.labels, row.custom_id), row.error
-        if digest in self.seen and error is None:
-            error = RequestError("duplicate_custom_id", "An earlier row has the same custom_id.", field="custom_id")
-        self.seen.add(digest)
+        error = row.error
         ignored = dict.fromkeys([*self.labels.ignored_columns, *row.ignored])
         self.labels.ignored_columns = list(ignored)[:MOST_IGNORED_COLUMNS]
-        content = row.request.model_dump_json().encode() if row.request and error is None else b""
+        content = row.request.model_dump_json().encode() if row.request else b""
         self.total += 1
         self.valid += error is None
         return {
@@ -137,7 +132,7 @@ class _Upload:
             "row": self.total,
             "kind": row.kind,
             "needs_gateway": row.request is not None and needs_gateway(row.request),
-            "custom_id_digest": digest,
+            "custom_id_digest": custom_id_digest(self.labels, row.custom_id),
             "labels": self._seal(
                 JobLabels(custom_id=row.custom_id, metadata=row.request.metadata if row.request else {})
             ),

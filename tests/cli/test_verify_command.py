@@ -12,6 +12,7 @@ import pytest
 from llm.scripted_provider import ScriptedProvider
 from support.files import FAITHFUL, REFUNDS, WRONG_NUMBER, read_lines, write_lines
 from support.processes import descendants, start_upheld, still_alive, upheld
+from support.service import results
 from support.waiting import wait_for
 
 from upheld.cli.checking.journal import open_journal
@@ -55,6 +56,14 @@ def test_each_row_gets_a_line_in_order_and_a_bad_row_fails_alone(request, tmp_pa
     for expected in ("1 of 5 rows allowed", "number_mismatch", "line 5, id 4: revise", "Ignored columns: Notes"):
         assert expected in ran.stdout
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out.jsonl", "rows.jsonl"]
+    assert (tmp_path / "out.jsonl").stat().st_mode & 0o777 == 0o600
+    if through == "a server":
+        account = request.getfixturevalue("account")
+        (batch,) = account.http.get("/v1/batches").json()["items"]
+        assert batch["name"] == "rows.jsonl"
+        assert list(map(gist, results(account, batch["poll_url"]))) == list(
+            map(gist, read_lines(tmp_path / "out.jsonl"))
+        )
 
 
 def test_gzipped_standard_input_to_standard_output_with_the_model(pulled_model):
@@ -89,6 +98,8 @@ def test_no_cell_of_the_csv_can_become_a_formula(tmp_path):
         (["missing.jsonl"], {}, "missing.jsonl"),
         (["rows.jsonl", "-o", "./rows.jsonl"], {}, "is the input"),
         (["rows.jsonl", "--options", '{"jduge": "rules"}'], {}, "jduge"),
+        (["rows.jsonl", "--map", "reply=answer"], {}, "FIELD=COLUMN"),
+        (["rows.jsonl", "--map", "question=asked"], {}, "No row has asked"),
         (["rows.jsonl", "--judge", "llm"], {}, "UPHELD_LLM_BASE_URL"),
         (["rows.jsonl"], {"UPHELD_MAX_CLAIMS": "many"}, "UPHELD_MAX_CLAIMS"),
         (["rows.jsonl", "--server", "http://127.0.0.1:8000"], {}, "UPHELD_API_KEY"),
@@ -140,8 +151,11 @@ def test_lines_are_kept_only_for_the_same_unfinished_run(tmp_path):
 
     assert lines_found("one", finish=False) == 0
     assert lines_found("one", finish=False) == 1
-    assert lines_found("other rows", finish=True) == 0
+    assert lines_found("other rows", finish=False) == 0
     assert (tmp_path / "out.jsonl.old").read_text() == "{}\n{}\n"
+    assert {path.stat().st_mode & 0o777 for path in tmp_path.iterdir()} == {0o600}
+    assert lines_found("other rows", finish=True) == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["out.jsonl"]
     assert lines_found("other rows", finish=True) == 0
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from upheld.cli.checking.pool import LEAD_ROWS, Pool
-from upheld.cli.files.row_files import Record
 from upheld.core.errors import ModelError, UpheldError
+from upheld.core.rowfiles.records import Record
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:DeprecationWarning")
 

@@ -68,7 +68,7 @@ def test_metadata_gives_the_labels_and_nothing_else_is_sent():
     ]
 
 
-@pytest.mark.parametrize("wrong", [object(), Path("policy.txt"), b"text", {"content": "text"}, None])
+@pytest.mark.parametrize("wrong", [object(), Path("policy.txt"), b"text", {"title": "No text"}, None])
 def test_anything_else_is_refused_by_position(wrong):
     with pytest.raises(RequestError) as refused:
         read(["fine", wrong])

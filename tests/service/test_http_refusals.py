@@ -126,6 +126,9 @@ def test_headers_that_never_end_lose_their_connection(idle):
 
 
 REFUSED_UPLOADS = {
+    "no bytes": (b"", {}, 422, "empty_batch"),
+    "other columns": (json_lines([{"reply": "A", "docs": ["S"]}] * 600), {}, 422, "missing_columns"),
+    "cut workbook": (b"PK\x03\x04", {}, 400, "invalid_file"),
     "empty": (b"\n\n", {}, 422, "empty_batch"),
     "too many rows": (json_lines([GOOD] * 2_001), {}, 413, "too_many_rows"),
     "endless blank lines": (gzip.compress(b"\n" * MEGABYTE), {}, 413, "too_many_rows"),
