@@ -12,7 +12,8 @@ EXAMPLES = regex.findall(r"(?m)^\| `([a-z]+\.[a-z_]+)` \| `(\w+)`(?:, `(\w+)`)? 
     ("rule_id", "verdict", "reason", "sources", "answer"), EXAMPLES, ids=[row[0] for row in EXAMPLES]
 )
 def test_each_example_gets_its_rule(check, rule_id, verdict, reason, sources, answer):
-    (claim,) = check(answer.replace("\\`", "`").replace("⏎", "\n"), *sources.split(" ‖ ")).claims
+    judge = "rules" if f"`{rule_id}` |" in PAGE.partition("## With `judge: rules`")[2] else "local"
+    (claim,) = check(answer.replace("\\`", "`").replace("⏎", "\n"), *sources.split(" ‖ "), judge=judge).claims
     assert (claim.provenance.rule_id, claim.verdict, claim.failure_reason or "") == (rule_id, verdict, reason)
 
 
@@ -25,4 +26,4 @@ def test_every_rule_and_this_version_are_documented():
 def test_the_library_example_runs(pulled_model):
     names = {}
     exec(code_blocks("docs/checks.md", "python")[0], names)
-    assert names["result"].counts.total == 1
+    assert names["result"].counts.unsupported >= 1

@@ -36,7 +36,7 @@ const REASONS = {
   qualifier_loss: "Qualifier dropped",
   number_mismatch: "Wrong figure",
   date_mismatch: "Wrong date",
-  entity_mismatch: "Wrong name",
+  entity_mismatch: "Wrong name or party",
   negation: "Opposite of the source",
   no_support: "Not in the sources",
   no_evidence: "No evidence found",
