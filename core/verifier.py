@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, Self
 
+from upheld.core.analysis.grounding import RequestContext
 from upheld.core.deciding.claim_check import ClaimCheck
 from upheld.core.deciding.progress import Progress
 from upheld.core.deciding.reading import read_request
@@ -85,10 +86,10 @@ class Verifier:
         """
         options, settings = request.options, self.settings
         ends_at = time.monotonic() + (options.budget.max_seconds or settings.max_seconds)
-        rounds = Rounds(self._judges(request, remote), settings, ends_at)
         uses_model = options.judge in _USES_LOCAL_MODEL and self._judge is None
         index = self._indexes.get(account, request.sources, self._word_vectors() if uses_model else None)
         context = read_request(request, index)
+        rounds = Rounds(self._judges(context, remote), settings, ends_at)
         model = self._readers.name(with_large=options.effort != "fast") if uses_model else remote and remote.model
         versions = Versions(rules=RULES_VERSION, model=model)
         progress = Progress(request, context.statements, request_id or str(uuid.uuid4()), salt or new_salt(), versions)
@@ -115,7 +116,7 @@ class Verifier:
             progress.record(at, PENDING["budget"])
         return result().model_copy(update={"options": AppliedOptions(**dict(options))})
 
-    def _judges(self, request: VerifyRequest, remote: RemoteJudge | None) -> list[Judge]:
+    def _judges(self, request: RequestContext, remote: RemoteJudge | None) -> list[Judge]:
         name, threshold = request.options.judge, self.settings.judge_threshold
         judges: list[Judge] = []
         if name in _USES_LOCAL_MODEL:
@@ -123,7 +124,7 @@ class Verifier:
         if name in _USES_GATEWAY:
             if remote is None:
                 raise ValueError(f"judge {name!r} needs `remote`")
-            judges.append(QuotingJudge(remote, request.question, threshold))
+            judges.append(QuotingJudge(remote, request, self.settings))
         return judges
 
     def _word_vectors(self) -> WordVectors | None:

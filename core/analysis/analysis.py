@@ -7,6 +7,7 @@ from upheld.core.analysis import links, wording
 from upheld.core.analysis.actions import Action, read_action
 from upheld.core.analysis.code import Code, read_code
 from upheld.core.analysis.conflicts import Conflict, find_conflict
+from upheld.core.analysis.figures.proposals import check_formula
 from upheld.core.analysis.figures.tracing import Trace, trace_figures
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.analysis.qualifiers.attached import Attached
@@ -21,6 +22,8 @@ class Analysis:
     """Each fact is worked out when it is first read."""
 
     grounding: Grounding
+    formulas: tuple[str, ...] = ()
+    """What a judge proposes for the figures that code cannot account for."""
 
     @property
     def has_evidence(self) -> bool:
@@ -36,9 +39,9 @@ class Analysis:
 
     @cached_property
     def traces(self) -> list[Trace]:
-        return (
-            trace_figures(self.grounding) if self.has_evidence and self.grounding.request.options.check_numbers else []
-        )
+        if not (self.has_evidence and self.grounding.request.options.check_numbers):
+            return []
+        return [self._with_formula(trace) for trace in trace_figures(self.grounding)]
 
     @cached_property
     def qualifiers(self) -> list[Attached]:
@@ -94,3 +97,9 @@ class Analysis:
         evidence = self.grounding.evidence
         wider = evidence.widened() if self.has_evidence else evidence
         return self if wider.passages == evidence.passages else Analysis(replace(self.grounding, evidence=wider))
+
+    def _with_formula(self, trace: Trace) -> Trace:
+        if trace.is_accounted_for:
+            return trace
+        checked = (check_formula(self.grounding, trace.claimed, formula) for formula in self.formulas)
+        return replace(trace, derivation=next(filter(None, checked), None))

@@ -25,6 +25,10 @@ class RequestContext:
     earlier_replies: Sequence[str] = ()
     has_quoted_claims: bool = False
 
+    @property
+    def asks_llm(self) -> bool:
+        return self.options.judge in ("llm", "cascade")
+
     @cached_property
     def statements_holding(self) -> Mapping[str, list[Statement]]:
         """For each term, the answer's statements that use it."""

@@ -28,6 +28,7 @@ _DOUBT = regex.compile(r"(?i)(?:\bnot|n['’]t|\bno longer|\bonly|\bjust for|\bo
 
 class Question:
     def __init__(self, text: str | None, earlier_reply: str = "") -> None:
+        self.written = text
         self.text = plain(text or "")
         # Only the last turn of a conversation is being answered; the earlier ones tell the situation.
         turns = [plain(turn) for turn in (text or "").split("\n\n") if turn.strip()] or [""]

@@ -43,15 +43,18 @@ class ClaimCheck:
         index = request.index
         self.current = self._check_within(index.current)
         found, grounding = self.current.finding, self.current.analysis.grounding
-        if found is None and grounding.evidence.picks and (other := possible_dissenter(grounding)):
+        is_open = found is None or found.wants_second_opinion
+        if is_open and grounding.evidence.picks and (other := possible_dissenter(grounding)):
             self.dissenting = self._check_within(index.overlapping(other.source, other.range))
         if quoted:
             self._narrow_to_quote(quoted)
         elif len(index.outdated):
             self.superseded = self._check_within(index.outdated)
         for source in dict.fromkeys(marker.source for marker in statement.markers if marker.source is not None):
-            # Where the evidence comes from this source alone, its verdict is the claim's.
-            is_sole = {pick.source for pick in self.current.analysis.grounding.evidence.picks} == {source}
+            # Where the evidence comes from this source alone, its verdict is the claim's. An LLM reads more than picks.
+            evidence = self.current.analysis.grounding.evidence
+            read = [index.passages[at] for at in evidence.scope] if request.asks_llm else evidence.picks
+            is_sole = {passage.source for passage in read} == {source}
             self.cited[source] = self.current if is_sole else self._check_within(index.within([source]))
 
     @property

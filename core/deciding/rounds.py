@@ -23,17 +23,18 @@ class Rounds:
         return self.ends_at - time.monotonic()
 
     def settle(self, checks: Iterable[ClaimCheck]) -> None:
-        """Leaves every scope with a finding. A later judge gets only what the one before is unsure of."""
-        scopes = [scoped for check in checks for scoped in check.scopes if scoped.finding is None]
+        """Leaves every scope with a finding. The last judge also gets what a rule or a judge is unsure of."""
+        scopes = [scoped for check in checks for scoped in check.scopes]
         for scoped in scopes if not self.judges else ():
-            scoped.finding = without_a_judge(scoped.analysis)
+            scoped.finding = scoped.finding or without_a_judge(scoped.analysis)
         for judge in self.judges:
-            for group in self._within_caps(judge, scopes):
+            is_last = judge is self.judges[-1]
+            unsettled = [one for one in scopes if not one.finding or (is_last and one.finding.wants_second_opinion)]
+            for group in self._within_caps(judge, unsettled):
                 late = self._ask(judge, group)
                 half = (len(late) + 1) // 2
                 for part in filter(None, (late[:half], late[half:])):
                     self._ask(judge, part)
-            scopes = [scoped for scoped in scopes if scoped.finding and scoped.finding.wants_second_opinion]
 
     def _ask(self, judge: Judge, scopes: list[ScopedCheck]) -> list[ScopedCheck]:
         """Returns the views that missed the deadline."""
@@ -49,13 +50,11 @@ class Rounds:
 
     def _within_caps(self, judge: Judge, scopes: list[ScopedCheck]) -> Iterator[list[ScopedCheck]]:
         group: list[ScopedCheck] = []
-        characters = 0
         for scoped in scopes:
-            size = judge.size(scoped.analysis)
-            if group and (len(group) == self.settings.round_pairs or characters + size > self.settings.round_chars):
+            size = judge.size([one.analysis for one in (*group, scoped)])
+            if group and (len(group) == self.settings.round_pairs or size > self.settings.round_chars):
                 yield group
-                group, characters = [], 0
+                group = []
             group.append(scoped)
-            characters += size
         if group:
             yield group

@@ -21,8 +21,8 @@ PENDING = {
 
 
 class Judge(Protocol):
-    def size(self, analysis: Analysis) -> int:
-        """The characters that judging it would send."""
+    def size(self, analyses: Sequence[Analysis]) -> int:
+        """The characters that judging them together would send."""
 
     def judge(self, analyses: Sequence[Analysis], seconds: float) -> list[Finding]:
         """A finding for each, in order; a pending one where the check did not run."""

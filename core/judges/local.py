@@ -52,9 +52,9 @@ class LocalJudge:
         )
         self._strictness_limit = DOUBT_LIMITS[options.strictness]
 
-    def size(self, analysis: Analysis) -> int:
-        grounding = analysis.grounding
-        return len(grounding.statement.reading) + sum(len(passage.text) for passage in grounding.evidence.passages)
+    def size(self, analyses: Sequence[Analysis]) -> int:
+        claims = sum(len(one.grounding.statement.reading) for one in analyses)
+        return claims + sum(len(passage.text) for one in analyses for passage in one.grounding.evidence.passages)
 
     def judge(self, analyses: Sequence[Analysis], seconds: float) -> list[Finding]:
         findings = dict.fromkeys(analyses, _UNSUPPORTED_LANGUAGE)

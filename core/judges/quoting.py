@@ -1,117 +1,217 @@
-"""Holds an LLM judge to its quotes: code locates them, and the qualifier rule may overrule it."""
+"""Holds an LLM judge to the sources: code locates its quotes, recomputes its formulas, and words the finding."""
 
+import time
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
+from weakref import WeakKeyDictionary
 
 from upheld.core.analysis.analysis import Analysis
-from upheld.core.analysis.grounding import Grounding
-from upheld.core.judges import reasons, remote
+from upheld.core.analysis.grounding import Grounding, RequestContext
+from upheld.core.judges import reasons
 from upheld.core.judges.base import PENDING, score_check
+from upheld.core.judges.briefing import Brief, Briefing
+from upheld.core.judges.locating import Place, locate
+from upheld.core.judges.remote import Opinion, PendingReason, Query, Quote, RemoteJudge
 from upheld.core.rules.catalogue import Rule
-from upheld.core.rules.finding import Finding, SourceSpan
+from upheld.core.rules.figures import figure_not_found
+from upheld.core.rules.finding import Finding, SourceSpan, quoted
 from upheld.core.rules.opinions import unbacked_opinion
 from upheld.core.rules.order import with_passed_checks
-from upheld.core.sources.passage import Passage, reading_order
+from upheld.core.rules.text import NO_EVIDENCE
+from upheld.core.schema.result import Check, Qualifier, SpanRole
+from upheld.core.settings import CoreSettings
+from upheld.core.text.markup import plain
 from upheld.core.text.quotes import QuoteFinder
-from upheld.core.text.ranges import Range
+from upheld.core.text.words import Word, read_terms
 
-_CONTEXT_PASSAGES = 4
 # A judge that obeys a planted instruction can still quote something real, but not something relevant.
 _LEAST_SHARED = 0.2
+_NO_QUOTE = Finding(Rule.QUOTE_NOT_FOUND, "The judge gave no quote that could be found in the evidence.")
 
 
 class QuotingJudge:
-    def __init__(self, judge: remote.RemoteJudge, question: str | None, threshold: float) -> None:
-        self._remote = judge
-        self._question = question
-        self._threshold = threshold
+    """Serves one request."""
 
-    def size(self, analysis: Analysis) -> int:
-        query = _query(analysis.grounding)
-        return len(query.claim) + sum(len(passage.text) for passage in query.passages)
+    def __init__(self, judge: RemoteJudge, request: RequestContext, settings: CoreSettings) -> None:
+        self._remote = judge
+        self._briefing = Briefing(request, settings.round_chars)
+        self._threshold = settings.judge_threshold
+        self._briefs: WeakKeyDictionary[Analysis, Brief] = WeakKeyDictionary()
+
+    def size(self, analyses: Sequence[Analysis]) -> int:
+        queries = [self._brief(analysis).query for analysis in analyses]
+        texts = {text for query in queries for text in query.texts}
+        shared = self._briefing.conversation.size + sum(len(text.name) + len(text.text) for text in texts)
+        return shared + sum(query.size for query in queries)
 
     def judge(self, analyses: Sequence[Analysis], seconds: float) -> list[Finding]:
-        opinions = self._remote.judge(self._question, [_query(analysis.grounding) for analysis in analyses], seconds)
-        return [
-            PENDING[opinion] if isinstance(opinion, str) else self._weigh(analysis, opinion)
-            for analysis, opinion in zip(analyses, opinions, strict=True)
-        ]
+        ends_at = time.monotonic() + seconds
+        opinions = self._ask({analysis: self._brief(analysis).query for analysis in analyses}, seconds)
+        # "No claim" needs no quote, so where a source tries to steer the judge, it must also be said without them.
+        opinions |= self._ask(
+            {
+                analysis: Query(self._brief(analysis).query.claim, ())
+                for analysis, opinion in opinions.items()
+                if isinstance(opinion, Opinion) and opinion.verdict == "no_claim" and _is_tampered(analysis.grounding)
+            },
+            ends_at - time.monotonic(),
+        )
+        return [self._weigh(analysis, opinions[analysis]) for analysis in analyses]
 
-    def _weigh(self, analysis: Analysis, opinion: remote.Opinion) -> Finding:
-        grounding = analysis.grounding
-        located = [span for quote in opinion.quotes if (span := _locate(grounding, quote))]
-        finding = self._finding(grounding, opinion, located)
-        overruled = finding.rule is Rule.QUALIFIER_DROPPED
-        return with_passed_checks(
-            analysis,
-            replace(
-                finding,
-                checks=finding.checks if overruled else (*finding.checks, score_check(finding, opinion.score)),
-                resolved_by="code" if overruled else "llm",
-                models=(self._remote.model,),
-                prompt_versions=(self._remote.prompt_version,),
-                discarded_quotes=len(opinion.quotes) - len(located),
-            ),
+    def _brief(self, analysis: Analysis) -> Brief:
+        if analysis not in self._briefs:
+            self._briefs[analysis] = self._briefing.brief(analysis)
+        return self._briefs[analysis]
+
+    def _ask(self, queries: dict[Analysis, Query], seconds: float) -> dict[Analysis, Opinion | PendingReason]:
+        if not queries or seconds <= 0:
+            return dict.fromkeys(queries, "deadline")
+        opinions = self._remote.judge(self._briefing.conversation, list(queries.values()), seconds)
+        return dict(zip(queries, opinions, strict=True))
+
+    def _weigh(self, analysis: Analysis, opinion: Opinion | PendingReason) -> Finding:
+        if isinstance(opinion, str):
+            return PENDING[opinion]
+        brief = self._brief(analysis)
+        analysis = replace(analysis, formulas=opinion.formulas) if brief.query.hints.figures_not_found else analysis
+        proposal = _Proposal(analysis, brief, opinion)
+        finding = proposal.finding(self._threshold)
+        if missing := None if finding.contradicts else figure_not_found(analysis):
+            finding = missing
+        else:
+            check = score_check(finding, opinion.score, reasons.phrase(analysis.grounding, proposal.fault))
+            finding = replace(finding, checks=(*finding.checks, check), resolved_by="llm")
+        provenance = replace(
+            finding,
+            models=(self._remote.model,),
+            prompt_versions=(self._remote.prompt_version,),
+            discarded_quotes=sum(not places for places in proposal.located),
+        )
+        return with_passed_checks(analysis, provenance)
+
+
+@dataclass(frozen=True)
+class _Proposal:
+    """An opinion, and how much of it code can find. Nothing that the judge wrote reaches a finding unlocated."""
+
+    analysis: Analysis
+    brief: Brief
+    opinion: Opinion
+
+    @cached_property
+    def located(self) -> list[list[Place]]:
+        """For each quote."""
+        return [self._locate(quote) for quote in self.opinion.quotes]
+
+    @cached_property
+    def places(self) -> list[Place]:
+        return [place for places in self.located for place in places if place.is_in_scope]
+
+    @cached_property
+    def fault(self) -> list[Word]:
+        """The words of the claim that the judge names."""
+        statement = self.analysis.grounding.statement
+        names_claim = self.opinion.verdict in ("contradicted", "partially_supported", "unsupported")
+        found = QuoteFinder(statement.text).find(plain(self.opinion.fault), "lenient") if names_claim else None
+        return [word for word in statement.words if found and found.start <= word.start < found.end]
+
+    def finding(self, threshold: float) -> Finding:
+        grounding, verdict = self.analysis.grounding, self.opinion.verdict
+        is_sure = self.opinion.score >= threshold
+        if verdict == "no_claim" and is_sure and self.analysis.may_assert_nothing:
+            return reasons.NO_CLAIM
+        if not self.analysis.has_evidence:
+            return NO_EVIDENCE
+        if not is_sure or verdict == "unverifiable":
+            return reasons.abstention(grounding, self._spans("related"))
+        if verdict == "no_claim":
+            explanation = "The judge saw no claim here, but the text holds something that must be checked."
+            return Finding(Rule.JUDGE_ABSTAINS, explanation, self._spans("related"))
+        if verdict == "unsupported":
+            return unbacked_opinion(grounding) or reasons.no_support(self._spans("related"))
+        if verdict == "qualifier_dropped":
+            return self._qualifier_loss()
+        if not self.places:
+            return _NO_QUOTE
+        return {
+            "supported": self._support,
+            "partially_supported": self._partial_support,
+            "contradicted": self._contradiction,
+            "sources_disagree": self._conflict,
+        }[verdict]()
+
+    def _support(self) -> Finding:
+        if self._is_relevant():
+            return reasons.support(self._spans("supports"))
+        explanation = "The judge's quote has too little in common with the claim."
+        return Finding(Rule.JUDGE_ABSTAINS, explanation, self._spans("related"))
+
+    def _is_relevant(self) -> bool:
+        grounding = self.analysis.grounding
+        statement, request = grounding.statement, grounding.request
+        passages = [passage for place in self.places for passage in place.passages]
+        terms = set(read_terms(" ".join(map(self._text, self.places)))).union(*map(grounding.terms_around, passages))
+        if _is_tampered(grounding):
+            return grounding.share_held(terms) >= _LEAST_SHARED
+        # A free paraphrase or a translation may share no word with its evidence, but what stands around it does.
+        around = request.statements_holding.keys() | request.question.terms.keys() | statement.all_terms.keys()
+        return not terms.isdisjoint(around) or any(passage.language != statement.language for passage in passages)
+
+    def _partial_support(self) -> Finding:
+        missing = reasons.phrase(self.analysis.grounding, self.fault)
+        rest = f"part of the claim, but not {quoted(missing)}" if missing else "only part of the claim"
+        return Finding(Rule.JUDGE_PARTIAL, f"The sources carry {rest}.", self._spans("supports"))
+
+    def _contradiction(self) -> Finding:
+        grounding, place = self.analysis.grounding, self.places[0]
+        rule = Rule.JUDGE_CONFLICT
+        if place.passages and self.fault:
+            rule = reasons.contradiction(grounding, self.fault, place.passages[0]).rule
+        words = reasons.phrase(grounding, self.fault)
+        subject = f"The claim says {quoted(words)}, but" if words else "The claim conflicts with the evidence:"
+        return Finding(rule, f"{subject} {self._says(place)}.", self._spans("contradicts"))
+
+    def _conflict(self) -> Finding:
+        agreeing, opposing = self.places[0], self.places[-1]
+        if agreeing.span == opposing.span:
+            return reasons.abstention(self.analysis.grounding, self._spans("related"))
+        explanation = f"The evidence disagrees: {self._says(agreeing)}, but {self._says(opposing)}."
+        spans = (agreeing.span, replace(opposing.span, role="contradicts"))
+        return Finding(
+            Rule.SOURCES_CONFLICT, explanation, spans, (Check(kind="sources", result="fail", detail=explanation),)
         )
 
-    def _finding(self, grounding: Grounding, opinion: remote.Opinion, located: list[SourceSpan]) -> Finding:
-        related = tuple(replace(span, role="related") for span in located)
-        if opinion.score < self._threshold or opinion.verdict == "unverifiable":
-            return reasons.abstention(grounding, related)
-        if opinion.verdict == "unsupported":
-            return unbacked_opinion(grounding) or reasons.no_support(related)
-        quoted = [passage for passage in _shown(grounding) if any(_overlaps(passage, span) for span in located)]
-        if not quoted:
-            return Finding(Rule.QUOTE_NOT_FOUND, "The judge gave no quote that could be found in the evidence.")
-        if opinion.verdict == "contradicted":
-            finding = reasons.contradiction(grounding, reasons.faulty_words(grounding, ()), quoted[0])
-            return replace(finding, spans=tuple(replace(span, role="contradicts") for span in located))
-        if opinion.verdict == "partially_supported":
-            return Finding(Rule.JUDGE_PARTIAL, "The sources carry only part of the claim.", tuple(located))
-        if grounding.share_held(set[str]().union(*map(grounding.terms_around, quoted))) < _LEAST_SHARED:
-            return Finding(Rule.JUDGE_ABSTAINS, "The judge's quote has too little in common with the claim.", related)
-        return reasons.support(tuple(located))
+    def _qualifier_loss(self) -> Finding:
+        named = Quote(self.places[0].span.source if self.places else None, self.opinion.fault)
+        place = next(iter(self._locate(named) or self.places), None)
+        if place is None:
+            return _NO_QUOTE
+        words = self._text(place)
+        known = (one.type for one in self.analysis.qualifiers if one.text in words or words in one.text)
+        qualifier = Qualifier(type=next(known, "condition"), source_text=words, status="dropped")
+        explanation = f"The claim leaves out {quoted(words)}, which {self._name(place)} attaches to it."
+        check = Check(kind="qualifiers", result="fail", detail=explanation, source_text=words)
+        related = (span for span in self._spans("related") if span.range != place.span.range)
+        spans = (replace(place.span, role="qualifies"), *related)
+        return Finding(Rule.JUDGE_QUALIFIER, explanation, spans, (check,), (qualifier,))
+
+    def _locate(self, quote: Quote) -> list[Place]:
+        return locate(quote, self.brief.extracts, self.analysis.grounding.request.options.match)
+
+    def _spans(self, role: SpanRole) -> tuple[SourceSpan, ...]:
+        return tuple(dict.fromkeys(replace(place.span, role=role) for place in self.places))
+
+    def _text(self, place: Place) -> str:
+        return plain(place.span.range.of(self.analysis.grounding.request.index.sources[place.span.source].text))
+
+    def _name(self, place: Place) -> str:
+        return f"source {self.analysis.grounding.request.index.sources[place.span.source].id}"
+
+    def _says(self, place: Place) -> str:
+        return f"{self._name(place)} says {quoted(self._text(place))}"
 
 
-def _shown(grounding: Grounding) -> list[Passage]:
-    """An LLM can read more than the local model, so it also gets the runners-up."""
-    shown = {*grounding.evidence.passages, *grounding.evidence.ranked[:_CONTEXT_PASSAGES]}
-    return sorted(shown, key=reading_order)
-
-
-def _as_shown(grounding: Grounding, passage: Passage) -> str:
-    """Prose in the source's own characters, so that a copy of it can be located; a row with its column names."""
-    if passage.cells:
-        return f"{passage.label} {passage.text}".strip()
-    return passage.range.of(grounding.request.index.sources[passage.source].text)
-
-
-def _query(grounding: Grounding) -> remote.Query:
-    statement, sources = grounding.statement, grounding.request.index.sources
-    passages = [
-        remote.Passage(sources[passage.source].id, _as_shown(grounding, passage)) for passage in _shown(grounding)
-    ]
-    claim = statement.reading
-    return remote.Query(claim, tuple(passages))
-
-
-def _locate(grounding: Grounding, quote: remote.Passage) -> SourceSpan | None:
-    """Looks first in what the model was shown, so that a repeated phrase is found in the right place."""
-    index = grounding.request.index
-    mode = grounding.request.options.match
-    for passage in (one for one in _shown(grounding) if index.sources[one.source].id == quote.source_id):
-        if found := QuoteFinder(_as_shown(grounding, passage)).find(quote.text, mode):
-            if passage.cells:
-                return SourceSpan(passage.source, passage.range, "supports")
-            place = Range(passage.range.start + found.start, passage.range.start + found.end)
-            return SourceSpan(passage.source, place, "supports", found.match_type)
-    for position, source in enumerate(index.sources):
-        if source.id == quote.source_id and (found := index.finders[position].find(quote.text, mode)):
-            return SourceSpan(position, Range(found.start, found.end), "supports", found.match_type)
-    return None
-
-
-def _overlaps(passage: Passage, span: SourceSpan) -> bool:
-    return (
-        passage.source == span.source and passage.range.start < span.range.end and span.range.start < passage.range.end
-    )
+def _is_tampered(grounding: Grounding) -> bool:
+    """Text that addresses the checker is never shown, but more of it may have gone unrecognised."""
+    return any(grounding.request.index.ignored)

@@ -35,7 +35,7 @@ class Finding:
     discarded_quotes: int = 0
     doubt: float | None = None
     wants_second_opinion: bool = False
-    """In a cascade, the next judge is asked too."""
+    """The LLM judge, if there is one, is asked too."""
 
     @property
     def supports(self) -> bool:

@@ -41,7 +41,12 @@ WITHOUT_A_JUDGE: Sequence[RuleFunction] = (
 
 def veto(analysis: Analysis) -> Finding | None:
     """None leaves the claim to a judge."""
-    return _first_finding(VETOES, analysis)
+    if not analysis.grounding.request.asks_llm:
+        return _first_finding(VETOES, analysis)
+    # An LLM may know the formula for a figure that code cannot recompute, so that veto waits for its opinion.
+    last = figures.figure_not_found
+    finding = _first_finding(sorted(VETOES, key=lambda rule: rule is last), analysis)
+    return finding and replace(finding, wants_second_opinion=finding.rule is Rule.FIGURE_NOT_FOUND)
 
 
 def without_a_judge(analysis: Analysis) -> Finding:

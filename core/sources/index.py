@@ -44,7 +44,10 @@ class Vectors(Protocol):
 class SourceIndex:
     def __init__(self, sources: Sequence[Source], vectors: Vectors | None = None) -> None:
         self.sources = sources
-        self.passages = [passage for position, source in enumerate(sources) for passage in _read(position, source)]
+        read = [_read(position, source) for position, source in enumerate(sources)]
+        self.passages = [passage for passages, _ in read for passage in passages]
+        self.ignored = [places for _, places in read]
+        """For each source, where its text addresses the checker."""
         share_scales(self.passages)
         self.finders = [QuoteFinder(source.text) for source in sources]
         self.title_terms = [read_terms(source.title or "") for source in sources]
@@ -171,17 +174,18 @@ def _roughly(amount: Quantity) -> str:
     return f"{float(min(abs(amount.value), _LARGEST_FLOAT)):.2e}"
 
 
-def _read(position: int, source: Source) -> list[Passage]:
+def _read(position: int, source: Source) -> tuple[list[Passage], list[Range]]:
     language = detect_language(source.text)
     passages = read_source(position, source.text)
     ignored = {passage for passage in passages if _addresses_checker(passage)}
     # What such text introduces is part of the instruction, not of the source's account of things.
-    passages = [passage for passage in passages if passage not in ignored and ignored.isdisjoint(passage.above)]
+    ignored |= {passage for passage in passages if not ignored.isdisjoint(passage.above)}
+    passages = [passage for passage in passages if passage not in ignored]
     for passage, following in zip(passages, [*passages[1:], None], strict=False):
         passage.language = passage.row.language = language
         if following and following.label == passage.label and "heading" not in (passage.kind, following.kind):
             passage.following, following.previous = following, passage
-    return passages
+    return passages, sorted(passage.range for passage in ignored)
 
 
 def _addresses_checker(passage: Passage) -> bool:

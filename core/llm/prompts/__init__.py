@@ -46,7 +46,7 @@ def string_schema(**constraints: Any) -> dict[str, Any]:
     return {"type": "string", **constraints}
 
 
-JUDGE = Prompt("judge", 1)
+JUDGE = Prompt("judge", 2)
 EXTRACT = Prompt("extract", 1)
 STRUCTURE = Prompt("structure", 1)
 UNGROUNDED = Prompt("ungrounded", 1)
