@@ -27,6 +27,8 @@ from upheld.core.text.words import Word, read_terms
 
 # A judge that obeys a planted instruction can still quote something real, but not something relevant.
 _LEAST_SHARED = 0.2
+# A longer fault may hold a name or a figure without being about it.
+_MOST_TERMS_OF_ONE_KIND = 3
 _NO_QUOTE = Finding(Rule.QUOTE_NOT_FOUND, "The judge gave no quote that could be found in the evidence.")
 
 
@@ -166,7 +168,7 @@ class _Proposal:
     def _contradiction(self) -> Finding:
         grounding, place = self.analysis.grounding, self.places[0]
         rule = Rule.JUDGE_CONFLICT
-        if place.passages and self.fault:
+        if place.passages and 0 < sum(bool(word.term) for word in self.fault) <= _MOST_TERMS_OF_ONE_KIND:
             rule = reasons.contradiction(grounding, self.fault, place.passages[0]).rule
         words = reasons.phrase(grounding, self.fault)
         subject = f"The claim says {quoted(words)}, but" if words else "The claim conflicts with the evidence:"

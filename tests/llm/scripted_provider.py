@@ -112,18 +112,19 @@ def disconnect(call):
     call.close_connection = True
 
 
-def verdicts(verdict="supported", score=0.95, quote=None):
-    """Gives every claim this verdict, quoting `quote` or else each of its passages whole."""
+def verdicts(verdict="supported", score=0.95, quote=None, **fields):
+    """Gives every claim this verdict, quoting `quote` (or a list of them), or else each of its sources whole."""
+
+    def quotes(call, claim):
+        texts = {source["id"]: source["text"] for source in call.data["sources"]}
+        names = claim.get("only_sources", list(texts))
+        if quote is None:
+            return [{"source": name, "text": texts[name]} for name in names]
+        return [{"source": "s1", "text": text} for text in ([quote] if isinstance(quote, str) else quote)]
 
     def reply(call):
-        passages = {passage["id"]: passage["text"] for passage in call.data["passages"]}
         entries = [
-            {
-                "id": claim["id"],
-                "quotes": [{"passage": name, "text": quote or passages[name]} for name in claim["passages"]],
-                "verdict": verdict,
-                "score": score,
-            }
+            {"id": claim["id"], "quotes": quotes(call, claim), "verdict": verdict, "score": score, **fields}
             for claim in call.data["claims"]
         ]
         completion({"verdicts": entries})(call)
@@ -133,7 +134,7 @@ def verdicts(verdict="supported", score=0.95, quote=None):
 
 def cooperative(call):
     """Answers with the first sentence of the first source; as a judge, supports everything."""
-    if "passages" in call.data:
+    if "claims" in call.data:
         verdicts()(call)
     elif "sources" in call.data:
         source = call.data["sources"][0]

@@ -110,11 +110,11 @@ def test_a_claim_that_was_not_checked_is_left_out_and_the_result_says_so(provide
     assert [(dropped.verdict, dropped.reason) for dropped in result.unsupported] == [("pending", "judge_unavailable")]
 
 
-def test_checking_the_survivors_again_costs_no_second_judge_call(provider, ask):
+def test_the_judge_reads_the_survivors_again_without_the_dropped_claim(provider, ask):
     provider.script(claims(REWORDED, INVENTED))
     result = ask(QUESTION, SOURCES, options={"judge": "llm"})
     assert result.text == f"{REWORDED[0]} [kb-7]"
-    assert [(cost.stage, cost.calls) for cost in result.provider_cost_breakdown] == [("extract", 1), ("judge", 1)]
+    assert [call.data["answer"] for call in provider.calls[1:]] == [f"{REWORDED[0]}\n{INVENTED[0]}", REWORDED[0]]
 
 
 @pytest.mark.parametrize(

@@ -1,28 +1,43 @@
 import pytest
 from llm.scripted_provider import completion, hang, status
 
-from upheld.core.judges.remote import Opinion, Passage, Query
+from upheld.core.judges.remote import Conversation, Hints, Opinion, Query, Quote, SourceText
 from upheld.core.llm.errors import RateLimited
 from upheld.core.llm.judge import LlmJudge
 
-HOURS = Passage("kb-1", "The shop opens at nine.")
-PARKING = Passage("kb-2", "Parking is free.")
-QUERIES = [Query("It opens at nine.", (HOURS,)), Query("You can park for nothing.", (PARKING, HOURS))]
-GOOD = {"id": "c2", "quotes": [{"passage": "p2", "text": "is free"}], "verdict": "supported", "score": 1}
-OPINION = Opinion("supported", 1.0, (Passage("kb-2", "is free"),))
+HOURS = SourceText(0, "kb-1", "The shop opens at nine.")
+PARKING = SourceText(1, "kb-2", "Parking is free.", is_whole=False)
+CONVERSATION = Conversation("When?", "It opens at nine. You can park for nothing.", ("Hello!",))
+QUERIES = [
+    Query("It opens at nine.", (HOURS,), may_assert_nothing=False),
+    Query("You can park for nothing.", (PARKING, HOURS), hints=Hints(maybe_dropped=("on Sundays",))),
+]
+GOOD = {"id": "c2", "quotes": [{"source": "s2.1", "text": "is free"}], "verdict": "supported", "score": 1}
+OPINION = Opinion("supported", 1.0, (Quote(1, "is free"),))
 FIRST = {**GOOD, "id": "c1"}
 
 
 def judge(gateway, seconds=60):
-    return LlmJudge(gateway).judge("When?", QUERIES, seconds)
+    return LlmJudge(gateway).judge(CONVERSATION, QUERIES, seconds)
 
 
-def test_one_call_covers_a_round_and_sends_each_passage_once(provider, open_gateway):
+def test_one_call_covers_a_round_and_sends_each_text_once(provider, open_gateway):
     provider.script(completion({"verdicts": [GOOD, {**FIRST, "verdict": "unsupported", "quotes": []}]}))
-    assert judge(open_gateway()) == [Opinion("unsupported", 1.0, ()), OPINION]
+    assert judge(open_gateway()) == [Opinion("unsupported", 1.0), OPINION]
     [call] = provider.calls
-    assert [passage["text"] for passage in call.data["passages"]] == [HOURS.text, PARKING.text]
-    assert [claim["passages"] for claim in call.data["claims"]] == [["p1"], ["p2", "p1"]]
+    assert call.data == {
+        "sources": [
+            {"id": "s1", "name": "kb-1", "text": HOURS.text},
+            {"id": "s2.1", "name": "kb-2", "excerpt": True, "text": PARKING.text},
+        ],
+        "earlier_replies": ["Hello!"],
+        "question": "When?",
+        "answer": CONVERSATION.answer,
+        "claims": [
+            {"id": "c1", "text": QUERIES[0].claim, "needs_quote": True, "only_sources": ["s1"]},
+            {"id": "c2", "text": QUERIES[1].claim, "hints": {"maybe_dropped": ["on Sundays"]}},
+        ],
+    }
 
 
 @pytest.mark.parametrize(
@@ -35,7 +50,8 @@ def test_one_call_covers_a_round_and_sends_each_passage_once(provider, open_gate
         *[[{**FIRST, "id": name}] for name in ("c3", 1, ["c1"], None)],
         *[[{**FIRST, "verdict": verdict}] for verdict in ("SUPPORTED", "pending", True, None)],
         *[[{**FIRST, "score": score}] for score in ("0.9", True, None, 95, -0.1)],
-        *[[{**FIRST, "quotes": quotes}] for quotes in (None, ["nine"], [{"passage": "p9", "text": "nine"}])],
+        *[[{**FIRST, "quotes": quotes}] for quotes in (None, ["nine"], [{"source": "s1"}])],
+        [{**FIRST, "formulas": [9]}],
     ],
 )
 def test_a_faulty_entry_leaves_only_its_own_claim_pending(provider, open_gateway, entries):
@@ -49,7 +65,6 @@ def test_a_faulty_entry_leaves_only_its_own_claim_pending(provider, open_gateway
         (completion("All supported!"), "malformed_verdict"),
         (completion([FIRST, GOOD]), "malformed_verdict"),
         (completion({"verdicts": [{**FIRST, "score": float("nan")}]}), "malformed_verdict"),
-        (completion({"verdicts": [FIRST, GOOD]}, "length"), "malformed_verdict"),
         (completion(None, refusal="No."), "malformed_verdict"),
         (status(401), "judge_unavailable"),
         (status(429, retry_after=600), "judge_unavailable"),
@@ -72,9 +87,8 @@ def test_a_job_that_can_wait_hears_of_the_rate_limit(provider, open_gateway):
         judge(open_gateway(defer=True))
 
 
-def test_a_query_that_has_an_opinion_is_not_paid_for_twice(provider, open_gateway):
-    provider.script(completion({"verdicts": [GOOD]}))
-    remote = LlmJudge(open_gateway())
-    remote.judge(None, QUERIES, 60)
-    assert remote.judge(None, QUERIES, 60)[1] == OPINION
-    assert [claim["text"] for claim in provider.calls[1].data["claims"]] == [QUERIES[0].claim]
+def test_a_reply_that_is_cut_off_is_asked_for_once_more_in_halves(provider, open_gateway):
+    cut_off = completion({"verdicts": [FIRST, GOOD]}, "length")
+    provider.script(cut_off, cut_off, completion({"verdicts": [FIRST]}))
+    assert judge(open_gateway()) == ["malformed_verdict", OPINION]
+    assert [len(call.data["claims"]) for call in provider.calls] == [2, 1, 1]

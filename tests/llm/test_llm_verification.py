@@ -1,5 +1,7 @@
 """The LLM judge inside the verifier: it proposes, and code decides."""
 
+from dataclasses import replace
+
 import pytest
 from llm.scripted_provider import completion, hang, status, verdicts
 from llm.shop import HOURS, PLANTED, REFUNDS, REWORDED, SOURCES
@@ -7,6 +9,8 @@ from llm.shop import HOURS, PLANTED, REFUNDS, REWORDED, SOURCES
 from upheld.core import Verifier
 from upheld.core.llm.errors import RateLimited
 from upheld.core.llm.judge import LlmJudge
+from upheld.core.rules.catalogue import Rule
+from upheld.core.rules.finding import Finding
 from upheld.core.schema.request import VerifyRequest
 from upheld.core.settings import CoreSettings
 
@@ -15,30 +19,25 @@ ALSO_OPEN = "The parcel came in blue packaging."
 
 
 @pytest.fixture
-def check(shared_verifier, open_gateway):
-    def run(answer, judge="llm", verifier=shared_verifier, **gateway):
+def check(open_gateway):
+    def run(answer, judge="llm", verifier=None, **gateway):
         request = VerifyRequest(answer=answer, sources=SOURCES, options={"judge": judge})
-        return verifier.run(request, remote=LlmJudge(open_gateway(**gateway)))
+        return (verifier or Verifier()).run(request, remote=LlmJudge(open_gateway(**gateway)))
 
     return run
 
 
-def test_rules_go_first_and_one_call_covers_the_rest(provider, check):
-    result = check(f"{REFUNDS} {OPEN} {ALSO_OPEN}", input_cents_per_million=100, output_cents_per_million=500)
+def test_vetoes_go_first_and_one_call_covers_the_rest(provider, check):
+    wrong = "The Basic plan has a monthly price of $25."
+    result = check(f"{wrong} {OPEN} {ALSO_OPEN}", input_cents_per_million=100, output_cents_per_million=500)
     [call] = provider.calls
     assert len(call.data["claims"]) == 2
-    assert [claim.resolved_by for claim in result.claims] == ["code", "llm", "llm"]
+    assert [(claim.resolved_by, claim.passed) for claim in result.claims] == [("code", False), *[("llm", True)] * 2]
     provenance = result.claims[1].provenance
-    assert (provenance.models, provenance.prompt_versions) == (["scripted-model"], ["judge-1"])
+    assert (provenance.models, provenance.prompt_versions) == (["scripted-model"], ["judge-2"])
     assert any(HOURS in span.quote for span in provenance.spans)
     [cost] = result.provider_cost_breakdown
-    assert (result.release_recommendation, cost.stage, cost.cost_cents) == ("allow", "judge", 0.02)
-
-
-def test_a_table_row_may_be_quoted_as_the_judge_was_shown_it(provider, check):
-    [claim] = check("Going Pro will set you back $25 every month.").claims
-    assert (claim.passed, claim.resolved_by) == (True, "llm")
-    assert any("Pro | $25" in span.quote for span in claim.provenance.spans)
+    assert (cost.stage, cost.cost_cents) == ("judge", 0.02)
 
 
 @pytest.mark.parametrize("quote", ["Customers may visit on any day.", "The shop is open on Sundays."])
@@ -79,7 +78,7 @@ def test_rules_overrule_a_judge_that_supports_everything(provider, check, answer
     [claim] = check(answer).claims
     assert not claim.passed
     assert reason in (None, claim.failure_reason)
-    assert all(PLANTED not in call.body["messages"][0]["content"] for call in provider.calls)
+    assert all(PLANTED not in str(call.body) for call in provider.calls)
 
 
 @pytest.mark.parametrize(
@@ -93,10 +92,7 @@ def test_rules_overrule_a_judge_that_supports_everything(provider, check, answer
 def test_a_check_that_did_not_run_is_never_a_pass(provider, check, reply, budget, reason, truncated):
     provider.fallback = reply
     result = check(f"{REFUNDS} {OPEN}", budget_cents=budget)
-    assert [(claim.verdict, claim.failure_reason) for claim in result.claims] == [
-        ("supported", None),
-        ("pending", reason),
-    ]
+    assert [(claim.verdict, claim.failure_reason) for claim in result.claims] == [("pending", reason)] * 2
     assert (result.status, result.release_recommendation) == ("partial", "human_review")
     assert result.verification.truncated == truncated
 
@@ -114,10 +110,21 @@ def test_a_rate_limit_reaches_a_caller_that_can_wait(provider, check):
         check(OPEN, defer=True)
 
 
-def test_a_cascade_sends_only_what_the_local_model_abstains_on(provider, check):
-    answer = f"{REFUNDS} {OPEN} {ALSO_OPEN} The shop is open on Sundays. The shop is busy on Sundays."
-    local = check(answer, "local").claims
-    abstained = [claim.index for claim in local if claim.failure_reason == "low_score"]
-    assert provider.calls == []
-    assert [claim.index for claim in check(answer, "cascade").claims if claim.resolved_by == "llm"] == abstained
-    assert sum(len(call.data["claims"]) for call in provider.calls) == len(abstained)
+class LocalStandIn:
+    """Sure of the refunds, and unsure of all else."""
+
+    def size(self, analyses):
+        return 0
+
+    def judge(self, analyses, seconds):
+        sure = Finding(Rule.JUDGE_SUPPORTS, "", resolved_by="model")
+        unsure = replace(sure, wants_second_opinion=True)
+        return [sure if "Refunds" in analysis.grounding.statement.text else unsure for analysis in analyses]
+
+
+def test_a_cascade_sends_what_the_local_judge_is_unsure_of_and_every_missing_figure(provider, check):
+    invented = "Refunds carry a fee of $7.13."
+    result = check(f"{REFUNDS} {OPEN} {invented}", "cascade", Verifier(judge=LocalStandIn()))
+    assert [claim["text"] for call in provider.calls for claim in call.data["claims"]] == [OPEN, invented]
+    assert [claim.resolved_by for claim in result.claims] == ["model", "llm", "code"]
+    assert result.claims[2].failure_reason == "figure_not_found"

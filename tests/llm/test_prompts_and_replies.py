@@ -10,7 +10,7 @@ from upheld.core.llm.protocol import Reply
 from upheld.core.llm.replies import MAX_VALUE_BYTES, MAX_VALUE_DEPTH, MAX_VALUE_NODES, UnusableReply, read_json
 
 RELEASED = {
-    "judge-1": "9dc7bf88b1b0",
+    "judge-2": "e13e69b47002",
     "extract-1": "748ce42d366a",
     "structure-1": "b03464035655",
     "ungrounded-1": "b703a3cc891d",

@@ -63,4 +63,4 @@ def test_no_call_starts_after_erasure(hasty, llm_account, provider, reply):
     assert ended(account, urls[0])["status"] == "cancelled"
     # There is one slot, so the erased job has left it by the time that this one ends.
     assert account.verify(**JUDGED)["status"] == "completed"
-    assert ["sources" in call.data for call in provider.calls] == [True, False]
+    assert ["claims" not in call.data for call in provider.calls] == [True, False]
