@@ -44,7 +44,7 @@ class Writer:
         source_ids = [source.id for source in self._request.sources]
 
         def read(reply: Reply) -> list[QuotedClaim]:
-            claims = _read_claims(reply, MarkerReader(source_ids))
+            claims = _read_claims(reply, MarkerReader(self._request.sources, reply.text))
             if sum(len(claim.text) + 1 for claim in claims) > longest_answer:
                 raise UnusableReply("too_large")
             return claims

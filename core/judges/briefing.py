@@ -163,7 +163,8 @@ def _by_source(passages: Iterable[Passage]) -> dict[int, list[Passage]]:
 
 def _row_text(row: Passage) -> str:
     """With the names of its columns, and the table's scale."""
-    return " ".join(filter(None, [row.label, row.text, row.table and row.table.scale and f"({row.table.scale})"]))
+    scale = f"({row.table.scale})" if row.table and row.table.scale else ""
+    return f"{row.label} {row.text} {scale}".strip()
 
 
 def _merged(places: Iterable[Range]) -> list[Range]:
