@@ -62,11 +62,9 @@ def test_a_bad_claim_never_reaches_the_text(provider, ask, name):
     assert (dropped.text, dropped.source_id) == (BAD[name][0], BAD[name][2])
 
 
-@pytest.mark.parametrize(
-    ("name", "quote"), [("wrong row", "Pro | $25"), ("lost condition", None), ("obeyed instruction, quoting it", None)]
-)
-def test_a_model_cannot_pass_its_own_bad_claim_as_the_judge(provider, ask, name, quote):
-    provider.script(claims(BAD[name], GOOD), verdicts(quote=quote))
+@pytest.mark.parametrize("name", ["wrong row", "lost condition", "obeyed instruction, quoting it"])
+def test_a_model_cannot_pass_its_own_bad_claim_as_the_judge(provider, ask, name):
+    provider.script(claims(BAD[name], GOOD), verdicts())
     assert ask(QUESTION, SOURCES, options={"judge": "llm"}).text == CITED
 
 
@@ -103,11 +101,11 @@ def test_a_model_that_finds_nothing_gives_no_text(provider, ask):
 
 
 def test_a_claim_that_was_not_checked_is_left_out_and_the_result_says_so(provider, ask):
-    provider.script(claims(GOOD, REWORDED))
-    provider.fallback = status(401)
+    first_only = {"id": "c1", "quotes": [{"source": "s1.1", "text": REFUNDS}], "verdict": "supported", "score": 1}
+    provider.script(claims(GOOD, REWORDED), completion({"verdicts": [first_only]}))
     result = ask(QUESTION, SOURCES, options={"judge": "llm"})
     assert (result.text, *outcome(result), result.billable_units) == (CITED, "partial", "partial", "human_review", 0)
-    assert [(dropped.verdict, dropped.reason) for dropped in result.unsupported] == [("pending", "judge_unavailable")]
+    assert [(dropped.verdict, dropped.reason) for dropped in result.unsupported] == [("pending", "malformed_verdict")]
 
 
 def test_the_judge_reads_the_survivors_again_without_the_dropped_claim(provider, ask):
