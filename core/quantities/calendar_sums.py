@@ -6,7 +6,8 @@ from datetime import date
 from fractions import Fraction
 from itertools import permutations, product
 
-from upheld.core.quantities.arithmetic import Derivation, Target
+from upheld.core.quantities.arithmetic import Derivation
+from upheld.core.quantities.targets import Target
 from upheld.core.quantities.comparison import compare
 from upheld.core.quantities.quantity import MINUTES_A_DAY, DateParts, Kind, Quantity
 from upheld.core.quantities.units import convert
@@ -20,7 +21,7 @@ _MONTHS = {"month": 1, "quarter": 3, "year": 12, "decade": 120}
 def derive_from_calendar(claimed: Quantity, figures: Sequence[Quantity], tolerance: float = 0.01) -> Derivation | None:
     moments = list({_identity(one): one for one in figures if one.is_temporal and not one.weak}.values())
     moments = moments[:_MOST_MOMENTS]
-    if claimed.is_range:
+    if claimed.is_range or not (claimed.is_temporal or 0 < claimed.value < 10**9):
         return None
     if claimed.kind is Kind.WEEKDAY:
         return _weekday(claimed, moments)
@@ -90,7 +91,7 @@ def _elapsed(claimed: Quantity, moments: list[Quantity], tolerance: float) -> De
         first, last = used if len(used) == 2 else used[0].ends()
         for length, unit in _lengths(first, last, is_range=len(used) == 1):
             value = convert(Fraction(length), unit, claimed.unit) if claimed.unit else unit == "year" and length
-            if value and value > 0 and target.low <= value <= target.high:
+            if value and value > 0 and target.fits(float(value)):
                 return Derivation(" to ".join(moment.text for moment in used), used)
     return None
 

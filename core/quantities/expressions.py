@@ -31,7 +31,8 @@ class Expression(NamedTuple):
     @property
     def formula(self) -> str:
         if isinstance(self.parts, Quantity):
-            return self.template.format(self.parts.text)
+            text = self.parts.text  # sizes are added and subtracted, so a sign would mislead
+            return self.template.format(text.lstrip("-−–") if self.value > 0 else text)
         return self.template.format(*(self._bracketed(at, part) for at, part in enumerate(self.parts)))
 
     def _bracketed(self, place: int, part: "Expression") -> str:
@@ -52,8 +53,9 @@ def combined(first: Expression, second: Expression, goal: str, effect: int) -> I
             yield from _percentages(large, small, effect)
         elif goal == RATIO:
             yield Expression(large.value / small.value, RATIO, used, "{} ÷ {}", (large, small))
-        elif goal == COUNT and unit not in (COUNT, BARE, PERCENT):
+        elif goal in (COUNT, BARE) and unit not in (COUNT, BARE, PERCENT):
             yield Expression(large.value / small.value, COUNT, used, "{} ÷ {}", (large, small))
+            yield Expression(small.value / large.value, COUNT, used, "{} ÷ {}", (small, large))
     if goal not in (PERCENT, RATIO):
         yield from _scaled(first, second)
         yield from _scaled(second, first)
@@ -82,13 +84,20 @@ def _percentages(large: Expression, small: Expression, effect: int) -> Iterator[
         yield Expression(gap / large.value, PERCENT, used, "change from {} to {}", (large, small))
 
 
+def _is_a_factor(factor: Expression, base: Expression) -> bool:
+    """A count as it is given. A bare number may be any amount, so it multiplies only a figure that is given too."""
+    if factor.value == 1 or not isinstance(factor.parts, Quantity):
+        return False
+    return factor.unit == COUNT or (factor.unit == BARE and isinstance(base.parts, Quantity))
+
+
 def _scaled(base: Expression, factor: Expression) -> Iterator[Expression]:
     used = base.used | factor.used
     if base.unit == PERCENT:
         return
-    if factor.unit == PERCENT:
+    if factor.unit == PERCENT and isinstance(factor.parts, Quantity):
         part = base.value * factor.value / 100
-        effect = factor.parts.effect if isinstance(factor.parts, Quantity) else 0
+        effect = factor.parts.effect
         yield Expression(part, base.unit, used, "{} of {}", (factor, base))
         if effect <= 0 and part < base.value:
             yield Expression(base.value - part, base.unit, used, "{} less {}", (base, factor))
@@ -96,6 +105,6 @@ def _scaled(base: Expression, factor: Expression) -> Iterator[Expression]:
             yield Expression(base.value + part, base.unit, used, "{} plus {}", (base, factor))
         if not effect:
             yield Expression(100 * base.value / factor.value, base.unit, used, "{} ÷ {}", (base, factor))
-    elif factor.unit in (COUNT, BARE) and factor.value != 1:
+    elif _is_a_factor(factor, base):
         yield Expression(base.value * factor.value, base.unit, used, "{} × {}", (base, factor))
         yield Expression(base.value / factor.value, base.unit, used, "{} ÷ {}", (base, factor))

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
-_LONGEST_FORMULA = 300
+_LONGEST_FORMULA = 200
 _SIGNS = str.maketrans({"−": "-", "–": "-", "×": "*", "x": "*", "÷": "/"} | dict.fromkeys("$€£¥"))
 _THOUSANDS_MARK = re.compile(r"(?<=\d),(?=\d{3})")
 _ARITHMETIC = re.compile(r"[\d.+\-*/() ]+", re.ASCII)

@@ -4,46 +4,60 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from upheld.core.quantities.expressions import BARE, COUNT, PERCENT, RATIO, Expression
-from upheld.core.quantities.quantity import AMOUNT_KINDS, ONE, Kind, Quantity
+from upheld.core.quantities.quantity import AMOUNT_KINDS, ONE, Bound, Kind, Quantity
+from upheld.core.quantities.scales import magnitude
 from upheld.core.quantities.units import PERIODS, convert, same_currency
 
 _WEEKS_A_YEAR = 52
-_LARGEST_OPERAND = 10**30
+_LARGEST_OPERAND = 1e30
+_MOST_FIGURES = 40
+_LONGEST_SERIES = 500
 
 
 def goal_of(claimed: Quantity) -> str:
-    """The unit that a result must have."""
+    """The unit that a result must have. "Points" may be of anything."""
+    if claimed.noun in ("point", "points"):
+        return BARE
     return RATIO if claimed.noun == "times" and not claimed.rates else _unit_of(claimed)
 
 
-def as_operands(claimed: Quantity, figures: Sequence[Quantity]) -> list[Expression]:
-    """Each usable figure once: the same value in the same unit is most likely one figure, quoted twice."""
-    amounts = [amount for figure in figures if (amount := _usable(claimed, figure))]
-    periods = {period for amount in amounts if (period := _period(amount))}
-    operands: dict[tuple[float, str], Expression] = {}
-    for place, amount in enumerate(amounts):
-        for value, unit, template in _readings(claimed, amount, periods):
-            operands.setdefault((value, unit), Expression(value, unit, 1 << place, template, amount))
-    return list(operands.values())
+class Operands:
+    """Reads figures as operands for one claimed figure. Each has the bit of its place among them."""
 
+    def __init__(self, claimed: Quantity) -> None:
+        self.claimed = claimed
+        self.goal = goal_of(claimed)
 
-def as_series(claimed: Quantity, figures: Sequence[Quantity]) -> list[Expression]:
-    """Every figure, repeats and signs included, as for the total of a column."""
-    amounts = [amount for figure in figures if (amount := _usable(claimed, figure))]
-    return [
-        Expression(value if amount.value > 0 else -value, unit, 1 << place, template, amount)
-        for place, amount in enumerate(amounts)
-        for value, unit, template in [next(_readings(claimed, amount, set()))]
-    ]
+    def distinct(self, figures: Sequence[Quantity]) -> list[Expression]:
+        """Each figure once: the same value in the same unit is most likely one figure, quoted twice."""
+        amounts = self._amounts(figures[:_MOST_FIGURES])
+        rates = {rate for _, amount in amounts for rate in (*amount.rates, amount.period_hint) if rate}
+        operands: dict[tuple[float, str], Expression] = {}
+        for place, amount in amounts:
+            for value, unit, template in _readings(self.claimed, amount, rates):
+                operands.setdefault((value, unit), Expression(value, unit, 1 << place, template, amount))
+        return list(operands.values())
+
+    def series(self, figures: Sequence[Quantity]) -> list[Expression]:
+        """Every figure, repeats and signs included, as for the total of a column."""
+        return [
+            Expression(value if amount.value.numerator > 0 else -value, unit, 0, template, amount)
+            for _, amount in self._amounts(figures if len(figures) <= _LONGEST_SERIES else ())
+            for value, unit, template in [next(_readings(self.claimed, amount, set()))]
+        ]
+
+    def _amounts(self, figures: Sequence[Quantity]) -> list[tuple[int, Quantity]]:
+        return [(place, amount) for place, one in enumerate(figures) if (amount := _usable(self.claimed, one))]
 
 
 def _usable(claimed: Quantity, figure: Quantity) -> Quantity | None:
     """The reading of the figure that arithmetic can use. Nothing exact follows from "up to $5"."""
-    if figure.weak and figure.kind is not Kind.DURATION:
+    if figure.weak and (figure.kind is not Kind.DURATION or " " not in figure.text):  # "a year" may be a term
         return None
     for reading in figure.readings:
-        keeps_bound = reading.soft_bound or reading.bound.direction in (0, claimed.bound.direction)
-        is_amount = reading.kind in AMOUNT_KINDS and 0 < abs(reading.value) < _LARGEST_OPERAND
+        keeps_bound = reading.bound is Bound.EXACT or reading.bound.direction in (0, claimed.bound.direction)
+        keeps_bound = keeps_bound or reading.soft_bound
+        is_amount = reading.kind in AMOUNT_KINDS and 0 < magnitude(reading) < _LARGEST_OPERAND
         if keeps_bound and is_amount and not reading.is_range:
             return reading
     return None
@@ -53,24 +67,26 @@ def _unit_of(amount: Quantity) -> str:
     if amount.kind is Kind.PERCENT:
         return PERCENT
     if amount.kind is Kind.NUMBER:
-        return COUNT if amount.noun else BARE
+        return COUNT if amount.noun or amount.text.isalpha() else BARE
     return amount.currency or amount.unit or BARE
 
 
-def _readings(claimed: Quantity, amount: Quantity, periods: set[str]) -> Iterator[tuple[float, str, str]]:
+def _readings(claimed: Quantity, amount: Quantity, rates: set[str]) -> Iterator[tuple[float, str, str]]:
     """Value, unit and wording. A term or a weight is also a count, of the units that a rate is charged by."""
-    value = abs(amount.value)
+    value, periods = magnitude(amount), rates & PERIODS
     if amount.kind is Kind.PERCENT:
-        yield float(value / 100 if amount.unit == "basis_point" else value), PERCENT, "{}"
+        yield value / 100 if amount.unit == "basis_point" else value, PERCENT, "{}"
     elif (converted := _in_claimed_unit(claimed, amount)) is not None:
         yield _for_claimed_period(claimed, amount, abs(converted))
     elif amount.kind is Kind.NUMBER or amount.kind is Kind.MONEY or goal_of(claimed) in (PERCENT, RATIO, BARE):
-        yield float(value), _unit_of(amount), "{}"
+        yield value, _unit_of(amount), "{}"
     elif amount.kind is Kind.MEASURE or not periods:
-        yield float(value), COUNT, "{}"
+        yield value, COUNT, "{}"
+    if amount.kind is Kind.MEASURE and amount.unit in rates:
+        yield value, COUNT, "{}"
     if amount.kind is Kind.DURATION:
         for period in sorted(periods | ({_period(claimed) or ""} & PERIODS)):
-            yield float(_periods_in(value, amount.unit, period) or value), COUNT, "{}"
+            yield float(_periods_in(abs(amount.value), amount.unit, period) or value), COUNT, "{}"
 
 
 def _in_claimed_unit(claimed: Quantity, amount: Quantity) -> Fraction | None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from upheld.core.analysis.analysis import Analysis
+from upheld.core.analysis.figures.changes import Miscalculation
 from upheld.core.analysis.figures.tracing import Trace
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.language import LEXICON
@@ -22,6 +23,8 @@ def figure_differs(analysis: Analysis) -> Finding | None:
     """The sources give another value under the claim's label."""
     by_label = analysis.grounding.request.options.check_numbers == "row"
     for trace in analysis.traces:
+        if trace.miscalculation and (by_label or not trace.matches):
+            return _miscalculated(analysis.grounding, trace, trace.miscalculation)
         if trace.rival and (by_label or not trace.is_accounted_for) and _is_outranked(trace):
             return _differs(analysis.grounding, trace, trace.rival)
     return None
@@ -92,6 +95,13 @@ def _is_outranked(trace: Trace) -> bool:
     return contest.for_rival >= _A_FEW_WORDS and contest.cover >= (
         _MOST_OF_THE_LABEL if is_close else _SOME_OF_THE_LABEL
     )
+
+
+def _miscalculated(grounding: Grounding, trace: Trace, right: Miscalculation) -> Finding:
+    claimed = trace.claimed.text
+    explanation = f"The claim says {quoted(claimed)}, but its own figures give {right.formula} = {right.result}."
+    check = Check(kind="numbers", result="fail", detail=explanation, claim_text=claimed, source_text=right.result)
+    return Finding(Rule.NUMBER_DIFFERS, explanation, spans_of("contradicts", grounding.evidence.needed), (check,))
 
 
 def _differs(grounding: Grounding, trace: Trace, rival: Figure) -> Finding:

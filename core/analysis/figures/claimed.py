@@ -1,6 +1,6 @@
 """The figures of a statement that need checking, with their labels and what the wording says of each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import regex
@@ -15,11 +15,13 @@ CODE = regex.compile(r"(?<![\w/.=-])(?=\w*\d{3})(?:\p{Lu}{2,5}\d{3,}|\p{L}\w*_\d
 """A flight, order or account number, such as HAT214 or gift_card_2550356."""
 
 _CONTEXT = 0.6
-_LARGEST_TALLY = 12
+LARGEST_TALLY = 12
 _NEARBY_CHARS = 30
 _RISE, _FALL = LEXICON.pattern("rises"), LEXICON.pattern("falls")
-_BEFORE_A_RESULT = regex.compile(rf"(?ir)\b{LEXICON.source('before_a_result')}[ :]*(?:\w+ )?$")
+_BEFORE_A_RESULT = regex.compile(rf"(?ir)\b{LEXICON.source('before_a_result')}[ :]*(?!to |from )(?:\w+ )?$")
+_BEFORE_A_CHANGE = regex.compile(rf"(?ir)\b{LEXICON.source('before_a_change')}(?: of)?:? \+?$")
 _AFTER_A_RESULT = regex.compile(rf"(?i) (?:\w+ )?{LEXICON.source('after_a_result')}\b")
+_TOTALS, _LIMITING = LEXICON.pattern("totals"), LEXICON.pattern("limiting")
 _ABOUT_THE_ANSWER = LEXICON.pattern("about_the_answer")
 _ROUND_THE_CLOCK = regex.compile(r"\b24 ?[/x×] ?7\b")
 _LIST_NUMBER = regex.compile(r"\d{1,2}[.)]")
@@ -28,6 +30,7 @@ _LIST_NUMBER = regex.compile(r"\d{1,2}[.)]")
 @dataclass(frozen=True, eq=False)
 class ClaimedFigures:
     statement: Statement
+    _labels: dict[int, Label] = field(default_factory=dict)
 
     @cached_property
     def figures(self) -> list[Quantity]:
@@ -50,17 +53,24 @@ class ClaimedFigures:
     def keys(self) -> set[str]:
         return self._wording.keys | self._context_keys
 
+    @cached_property
+    def speaks_of_a_total(self) -> bool:
+        return bool(_TOTALS.search(self.statement.text)) or self.statement.text.endswith(":")
+
+    @cached_property
+    def speaks_of_a_limit(self) -> bool:
+        return bool(_LIMITING.search(self.statement.text))
+
     def label(self, figure: Quantity) -> Label:
-        own = self._wording.label(figure)
-        # A period in the sentence overrides one in its heading.
-        has_period = any(map(is_period, self._wording.keys))
-        return merged(own, {key for key in self._context_keys if not (has_period and is_period(key))}, _CONTEXT)
+        if figure.start not in self._labels:
+            self._labels[figure.start] = merged(self._wording.label(figure), self._context_keys, _CONTEXT)
+        return self._labels[figure.start]
 
     def is_tally(self, figure: Quantity) -> bool:
         """A small count, most often of what the text lists: "two things", "of the three", "Here are 3 options:"."""
         if figure.kind in (Kind.NUMBER, Kind.MONEY) and not figure.value and not figure.is_range:  # "free", "—"
             return True
-        is_small = figure.kind in (Kind.NUMBER, Kind.ORDINAL) and figure.value <= _LARGEST_TALLY and not figure.rates
+        is_small = figure.kind in (Kind.NUMBER, Kind.ORDINAL) and figure.value <= LARGEST_TALLY and not figure.rates
         introduces = self.statement.form == "heading" or self.statement.text.endswith(":")
         return is_small and (not any(map(str.isdigit, figure.text)) or (introduces and bool(figure.noun)))
 
@@ -70,13 +80,20 @@ class ClaimedFigures:
         before = _BEFORE_A_RESULT.match(text, max(figure.start - _NEARBY_CHARS, 0), figure.start)
         return bool(before or _AFTER_A_RESULT.match(text, figure.end) or text.endswith("+", 0, figure.start))
 
+    def is_change(self, figure: Quantity) -> bool:
+        """Whether it is worded as the size of a change: "fell by $5", "a difference of $5"."""
+        return bool(_BEFORE_A_CHANGE.match(self.statement.text, max(figure.start - _NEARBY_CHARS, 0), figure.start))
+
     @cached_property
     def _wording(self) -> Wording:
         return Wording(self.statement.text, self.statement.figures)
 
     @cached_property
     def _context_keys(self) -> set[str]:
-        return Wording(self.statement.context, self.context_figures).keys
+        """A period in the sentence overrides one in its heading."""
+        has_period = any(map(is_period, self._wording.keys))
+        keys = Wording(self.statement.context, self.context_figures).keys
+        return {key for key in keys if not (has_period and is_period(key))}
 
     @cached_property
     def _direction(self) -> int:
@@ -95,7 +112,8 @@ class ClaimedFigures:
     def _as_meant(self, figure: Quantity) -> Quantity:
         # "The third reviewer" points at someone, as "the first" and "the second" do, and measures nothing.
         is_pointer = figure.kind is Kind.ORDINAL and figure.text.lower() == "third"
-        if is_pointer or any(start < figure.end and figure.start < end for start, end in self._idioms):
+        is_clause_number = self.statement.text.startswith("(", figure.end) and figure.kind is Kind.NUMBER
+        if is_pointer or is_clause_number or any(start < figure.end and figure.start < end for start, end in self._idioms):
             return figure._replace(weak=True)
         if figure.kind is Kind.PERCENT:  # the direction of a change decides its base
             return figure._replace(effect=-1 if figure.value < 0 else self._direction)

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from heapq import nlargest
 from typing import NamedTuple
 
+import regex
+
 from upheld.core.analysis.figures.source_figures import SourceFigures
 from upheld.core.quantities import Agreement, Bound, Kind, Quantity, compare
 from upheld.core.quantities.comparison import coarse_step
@@ -14,6 +16,8 @@ from upheld.core.sources.passage import Figure
 _MOST_CANDIDATES = 48
 _REACH_OF_A_BOUND = 0.25
 _SHORTEST_ENDING = 4
+_MANY_DIGITS = 1000
+_PIECE = regex.compile(r"\d+(?:\.\d+)*|\p{L}+|%")
 _LARGEST_SMALL_NUMBER = 12
 
 
@@ -41,7 +45,7 @@ def locate(claimed: Quantity, terms: set[str], sources: SourceFigures, tolerance
     agreements = [(figure, agreement(claimed, figure, sources, tolerance)) for figure in candidates]
     matches = [figure for figure, found in agreements if found.rank >= Agreement.UNSETTLED.rank]
     bounded = [figure for figure, found in agreements if found is Agreement.BOUND_DROPPED]
-    return Located(tuple(matches or _in_names(claimed, sources)), tuple(bounded))
+    return Located(tuple(matches or _in_the_text(claimed, sources)), tuple(bounded))
 
 
 def agreement(claimed: Quantity, figure: Figure, sources: SourceFigures, tolerance: float) -> Agreement:
@@ -60,6 +64,8 @@ def agreement(claimed: Quantity, figure: Figure, sources: SourceFigures, toleran
 def _is_coincidence(claimed: Quantity, figure: Figure) -> bool:
     """Small numbers are everywhere: "first-line" does not state "once a day", nor "Windows 10" "10 minutes"."""
     found = figure.quantity
+    if figure.cell and claimed.kind is Kind.NUMBER and claimed.text.isalpha():
+        return found.kind is not Kind.NUMBER or found.value < 0 or bool(found.alternative)
     if figure.cell or claimed.is_temporal or claimed.value > _LARGEST_SMALL_NUMBER or claimed.value.denominator != 1:
         return False
     if found.weak and Kind.NUMBER in (claimed.kind, found.kind) and claimed.noun != found.noun:
@@ -90,6 +96,8 @@ def _other_readings(claimed: Quantity, figure: Figure, sources: SourceFigures) -
     # Words say which way a loss or a fall goes, and a table's brackets mark costs as well as losses.
     if claimed.dimension != "temperature" and not (claimed.is_range or found.is_range):
         claimed, found = (one._replace(value=abs(one.value)) for one in (claimed, found))
+    if claimed.noun == "times" and not claimed.rates:
+        return
     if Kind.NUMBER in (claimed.kind, found.kind) and (
         figure.cell or claimed.value > _LARGEST_SMALL_NUMBER or claimed.step < 1
     ):
@@ -99,17 +107,19 @@ def _other_readings(claimed: Quantity, figure: Figure, sources: SourceFigures) -
     if claimed.kind is found.kind is Kind.PERCENT and "basis_point" not in (claimed.unit, found.unit) and figure.cell:
         found = found._replace(unit=claimed.unit)
     yield claimed, found
-    ours, theirs = scale_of(claimed), scale_of(found)
-    if ours == 1 and theirs > 1 and (figure.cell or claimed.kind is Kind.NUMBER):
-        yield claimed, rescaled(found, over=theirs)._replace(kind=Kind.NUMBER, currency=None, noun=None)
-    elif claimed.step > 1 and theirs == 1:
-        # The same digits without their scale, or a table that leaves its scale to be understood.
-        scales = {*(sources.unstated_scales if figure.cell else ()), *([ours] if _has_many_digits(claimed) else ())}
-        yield from ((claimed, rescaled(found, times=scale)) for scale in sorted(scales))
+    if (theirs := scale_of(found)) > 1:
+        if claimed.step <= 1 and (figure.cell or claimed.kind is Kind.NUMBER):  # the digits, without their scale
+            yield claimed, rescaled(found, over=theirs)._replace(kind=Kind.NUMBER, currency=None, noun=None)
+    elif figure.cell or claimed.value / claimed.step >= _MANY_DIGITS:
+        yield from ((claimed, rescaled(found, times=scale)) for scale in _scales_supplied(claimed, sources))
+    if claimed.alternative and claimed.alternative.step > 1 and figure.cell and theirs == 1:
+        yield from ((claimed, rescaled(found, times=scale)) for scale in sources.unstated_scales)
 
 
-def _has_many_digits(claimed: Quantity) -> bool:
-    return claimed.value / claimed.step >= 100
+def _scales_supplied(claimed: Quantity, sources: SourceFigures) -> tuple[int, ...]:
+    """The scales that the claim may have taken from elsewhere in the sources than beside the figure."""
+    is_round = claimed.value >= 10 * _MANY_DIGITS and claimed.value % 100 == 0
+    return sources.unstated_scales if claimed.step > 1 or is_round else ()
 
 
 def _candidates(claimed: Quantity, sources: SourceFigures) -> Iterator[Figure]:
@@ -122,20 +132,36 @@ def _candidates(claimed: Quantity, sources: SourceFigures) -> Iterator[Figure]:
         size, reach = magnitude(reading), float(min(reading.step, 10**300)) / 2
         if reading.bound is not Bound.EXACT:
             reach = max(reach, min(float(min(coarse_step(reading), 10**300)), size * _REACH_OF_A_BOUND))
-        scales = [1, *((*sources.unstated_scales, scale_of(reading)) if reading.step > 1 else ())] + [100] * (
-            reading.kind is Kind.PERCENT
-        )
-        for scale in scales:
+        for scale in (1, 100) if reading.kind is Kind.PERCENT else (1, *_scales_supplied(reading, sources)):
             yield from sources.between((size - reach) / scale, (size + reach) / scale)
 
 
-def _in_names(claimed: Quantity, sources: SourceFigures) -> Iterator[Figure]:
-    """Digits that the sources have inside a name, a section number or an id: "card ending in 9233"."""
-    digits = claimed.text
-    if claimed.kind not in (Kind.NUMBER, Kind.YEAR, Kind.IDENTIFIER):
+def _in_the_text(claimed: Quantity, sources: SourceFigures) -> Iterator[Figure]:
+    """Its very characters, where they were not read as a figure: in an id, a section number, or damaged text."""
+    pieces = _PIECE.findall(claimed.text.lower())
+    digits = next((piece for piece in pieces if piece[0].isdigit()), None)
+    is_bare = claimed.kind in (Kind.NUMBER, Kind.YEAR, Kind.IDENTIFIER) and (len(claimed.text) > 2 or not claimed.noun)
+    if digits is None or not (is_bare if len(pieces) == 1 else claimed.is_temporal or claimed.code or claimed.unit):
         return
     for passage, code in sources.codes.get(digits[-4:], ())[:_MOST_CANDIDATES]:
-        is_whole = code[0] == digits and (len(digits) > 2 or not claimed.noun)
-        is_read = any(figure.quantity.is_temporal and digits in figure.quantity.text for figure in passage.figures)
-        if (is_whole and not is_read) or (len(digits) == _SHORTEST_ENDING and code[0].endswith(digits)):
+        is_ending = len(claimed.text) == _SHORTEST_ENDING and code[0].endswith(claimed.text)  # "card ending in 9233"
+        if code[0] == digits and _reads_on(pieces, pieces.index(digits), passage.text, code):
+            read = (one.quantity for one in passage.figures if digits in one.quantity.text)
+            if not any(_was_compared(claimed, found, pieces) for found in read):
+                yield Figure(claimed._replace(code=claimed.text), passage)
+        elif is_ending:
             yield Figure(Quantity(Kind.IDENTIFIER, *code.span(), text=code[0], code=code[0]), passage)
+
+
+def _reads_on(pieces: list[str], place: int, text: str, code: regex.Match[str]) -> bool:
+    before, after = "".join(pieces[:place]), "".join(pieces[place + 1 :])
+    ahead = "".join(_PIECE.findall(text[code.end() : code.end() + 60].lower()))
+    behind = "".join(_PIECE.findall(text[max(code.start() - 60, 0) : code.start()].lower()))
+    return behind.endswith(before) and ahead.startswith(after)
+
+
+def _was_compared(claimed: Quantity, found: Quantity, pieces: list[str]) -> bool:
+    """Digits that were read as a figure have been compared as one, with their sign, unit and rate."""
+    if len(pieces) == 1:
+        return claimed.kind is not Kind.YEAR or found.is_temporal  # "2018 €m" heads a column
+    return found.text.lower().startswith(claimed.text.lower()) or bool(found.rates) or found.bound is not Bound.EXACT

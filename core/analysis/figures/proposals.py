@@ -5,7 +5,7 @@ from fractions import Fraction
 from upheld.core.analysis.figures.workings import workings_of
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.quantities import Derivation, Kind, Quantity
-from upheld.core.quantities.arithmetic import Target
+from upheld.core.quantities.targets import Target
 from upheld.core.quantities.formulas import read_formula
 from upheld.core.quantities.quantity import AMOUNT_KINDS
 from upheld.core.quantities.scales import SCALES, magnitude, scale_of
@@ -32,7 +32,7 @@ def check_formula(grounding: Grounding, claimed: Quantity, formula: str) -> Deri
         return None
     tolerance = grounding.request.options.numeric_tolerance
     targets = (Target(claimed, tolerance, scale) for scale in _scales(grounding, claimed, operands))
-    is_met = any(target.low <= abs(read.value) <= target.high for target in targets)
+    is_met = any(target.fits(float(read.value)) for target in targets)
     return Derivation(read.text, operands) if is_met else None
 
 

@@ -1,6 +1,6 @@
 """The source figure of another value that fits a claim's label best, and how it compares with a figure that agrees."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from upheld.core.analysis.figures.labels import Label, family
@@ -10,6 +10,8 @@ from upheld.core.sources.passage import Figure
 from upheld.core.text.words import stem
 
 _OWN_CLAUSE = 1
+_NAMED = 0.5
+_HEADER_WORD = 2.0
 
 
 class Contest(NamedTuple):
@@ -23,7 +25,9 @@ class Contest(NamedTuple):
     label: float
     """All of the claim's label that the sources use."""
     named: float
-    """Of what tells the rival's cell from the match's, the share that the claim names."""
+    """Of what tells the rival from the match, the share that the claim names."""
+    is_by_year: bool
+    """The claim's year is the rival's, and the match has another."""
 
     @property
     def cover(self) -> float:
@@ -36,19 +40,36 @@ def fit(label: Label, figure: Figure, sources: SourceFigures) -> float:
     return sum(weight * theirs[key] * sources.weight(key) for key, weight in label.items() if key in theirs)
 
 
-def contest(label: Label, match: Figure | None, others: Iterable[Figure], sources: SourceFigures) -> Contest | None:
-    fits = {figure: fit(label, figure, sources) for figure in others}
-    rival = max(fits, key=fits.__getitem__, default=None)
-    if rival is None or fits[rival] <= (fit(label, match, sources) if match else 0):
+def contest(
+    label: Label, match: Figure | None, others: Iterable[Figure], differs: Callable[[Figure], bool], sources: SourceFigures
+) -> Contest | None:
+    # In a table, one common word is all that tells two rows apart.
+    least = _HEADER_WORD if match and match.cell else 0
+    weights = {key: weight * max(sources.weight(key), least) for key, weight in label.items()}
+
+    def score(figure: Figure) -> float:
+        theirs = sources.label(figure)
+        return sum(weight * theirs[key] for key, weight in weights.items() if key in theirs)
+
+    to_beat = score(match) if match else 0
+    better = {figure: found for figure in others if (found := score(figure)) > to_beat}
+    # Of two that fit alike, the one with the shorter label is named more fully.
+    ranked = sorted(better, key=lambda figure: (-round(better[figure], 6), len(sources.label(figure))))
+    rival = next(filter(differs, ranked), None)
+    if rival is None:
         return None
     ours, theirs = sources.label(match) if match else {}, sources.label(rival)
-    weights = {key: weight * sources.weight(key) for key, weight in label.items()}
     leads = [weight * (theirs.get(key, 0) - ours.get(key, 0)) for key, weight in weights.items()]
     for_rival, for_match = sum(lead for lead in leads if lead > 0), -sum(lead for lead in leads if lead < 0)
-    known = sum(weight for key, weight in weights.items() if key in sources.index or not key[0].isalnum())
-    telling = [key for key, weight in theirs.items() if weight > ours.get(key, 0) and weight > 0.5]
-    named = sum(label.get(key, 0) >= 0.5 for key in telling) / max(len(telling), 1)
-    return Contest(rival, for_rival, for_match, fits[rival] - for_rival, known, named)
+    known = sum(weight for key, weight in weights.items() if key in sources.index or key in theirs or key in ours)
+    telling = [key for key, weight in theirs.items() if weight > max(ours.get(key, 0), _NAMED)]
+    named = sum(label.get(key, 0) >= _NAMED for key in telling) / max(len(telling), 1)
+    is_by_year = len(_years(label)) == len(_years(ours)) == 1 and _years(ours) != _years(label) == _years(theirs)
+    return Contest(rival, for_rival, for_match, better[rival] - for_rival, known, named, is_by_year)
+
+
+def _years(label: Label) -> set[str]:
+    return {key for key, weight in label.items() if key.startswith("#year") and weight > _NAMED}
 
 
 def may_be_mistaken(
@@ -58,7 +79,7 @@ def may_be_mistaken(
     found = figure.quantity
     if figure.cell and not is_value(figure):  # a column's name is a label
         return False
-    if match and match.cell and is_value(match):
+    if match and match.cell and is_value(match) and any(map(str.isdigit, claimed.text)):
         return _are_alike_cells(match, figure) or _is_named_cell(claimed, label, match, figure, sources)
     if claimed.is_temporal or (claimed.kind is found.kind and claimed.kind not in (Kind.NUMBER, Kind.ORDINAL)):
         return True
@@ -70,7 +91,7 @@ def may_be_mistaken(
 
 
 def _are_alike_cells(match: Figure, figure: Figure) -> bool:
-    """In one table, or under one field's name. A record's fields are alike only if their names have a word in common."""
+    """In one table, or under one name. A record's fields are alike only if their names have a word in common."""
     if not (match.cell and figure.cell) or family(match.quantity) != family(figure.quantity):
         return False
     table = match.passage.table

@@ -15,6 +15,7 @@ from upheld.core.quantities.quantity import AMOUNT_KINDS
 from upheld.core.quantities.scales import SCALES, magnitude, scale_of
 from upheld.core.sources.index import SourceIndex
 from upheld.core.sources.passage import Cell, Figure, Passage, Table
+from upheld.core.sources.scales import stated_scale
 from upheld.core.text.words import read_terms
 
 MONEY_FIELDS = frozenset(read_terms(LEXICON.entries["money_fields"]))
@@ -58,12 +59,14 @@ class SourceFigures:
 
     def sharing_a_key(self, quantity: Quantity) -> list[Figure]:
         """Dates with a part in common, times, identifiers, and measures that may convert."""
-        return [figure for key in _keys(quantity) for figure in self._by_key.get(key, ())]
+        keys = [key for key in _keys(quantity) if key.startswith("#day")] or _keys(quantity)
+        return [figure for key in keys for figure in self._by_key.get(key, ())]
 
     @cached_property
     def unstated_scales(self) -> tuple[int, ...]:
         """Where the sources count in thousands or millions at all, a table that names no scale may do so too."""
-        return SCALES[:2] if any(_SCALE_WORD.search(source.text) for source in self.index.sources) else ()
+        texts = (source.text for source in self.index.sources)
+        return SCALES[:2] if any(_SCALE_WORD.search(text) or stated_scale(text) for text in texts) else ()
 
     @cached_property
     def codes(self) -> dict[str, list[tuple[Passage, regex.Match[str]]]]:

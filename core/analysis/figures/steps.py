@@ -17,18 +17,19 @@ class Working:
     best: Figure | None
     """The match that fits its label best."""
     is_asked: bool
-    is_tally: bool
+    is_count: bool
+    """A small count, which is checked where it stands and may be multiplied by."""
     derivation: Derivation | None = None
 
     @property
     def is_established(self) -> bool:
-        return bool(self.best or self.is_asked or self.derivation or self.is_tally) and not self.claimed.weak
+        return bool(self.best or self.is_asked or self.derivation or self.is_count) and not self.claimed.weak
 
     @property
     def exact(self) -> Quantity:
         """The source's figure where the claim only rounds it, else the claim's."""
         found = self.best.quantity if self.best else self.claimed
-        if self.is_tally or found.is_range or found.is_temporal != self.claimed.is_temporal or found.code:
+        if self.is_count or found.is_range or found.is_temporal != self.claimed.is_temporal or found.code:
             return self.claimed
         # A bare number in a record is in the unit that the claim gives it.
         is_bare = found.kind is Kind.NUMBER and self.claimed.kind is Kind.MONEY

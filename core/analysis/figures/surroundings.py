@@ -1,78 +1,120 @@
 """The figures that a claim's arithmetic may rest on, in groups, from its own sentence outwards."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from upheld.core.analysis.figures.source_figures import SourceFigures
 from upheld.core.analysis.figures.steps import Step, Working
-from upheld.core.analysis.figures.table_operands import named_groups, neighbouring_groups
-from upheld.core.quantities import Derivation, Group, Quantity, compare
+from upheld.core.analysis.figures.table_operands import named_groups, quoted_groups
+from upheld.core.quantities import Bound, Derivation, Group, Kind, Quantity, compare
 from upheld.core.sources.passage import Figure
 
 _STATEMENTS_WITH_DATES = 4
+_FEW_FIGURES = 4
 
 
 class Surroundings:
-    def __init__(
-        self, step: Step, claimed: Quantity, nearby: list[Step], sources: SourceFigures, stated: list[Quantity]
-    ) -> None:
-        """`nearby` is nearest first, and `stated` are the figures of the question and the evidence."""
-        self._step, self._claimed, self._nearby, self._sources, self._stated = step, claimed, nearby, sources, stated
+    def __init__(self, step: Step, claimed: Quantity, nearby: list[Step], sources: SourceFigures) -> None:
+        """`nearby` is nearest first."""
+        self._step, self._claimed, self._nearby, self._sources = step, claimed, nearby, sources
+        self._is_result = step.claim.is_result(claimed) or claimed.bound is Bound.ABOUT
         self._own = [one for one in _established(step) if one.claimed is not claimed]
-        self._neighbours = [workings for workings in map(_established, nearby) if workings]
+        self._neighbours = [workings for workings in map(_established, nearby) if _amounts(workings)]
 
     def restated(self) -> Derivation | None:
         """How the same figure was worked out elsewhere in the answer."""
         worked_out = (one for one in self._within(len(self._neighbours)) if one.derivation and not one.best)
         return next((one.derivation for one in worked_out if compare(self._claimed, one.claimed).supports), None)
 
-    def groups(self) -> list[Group]:
-        distinct: dict[object, Group] = {}
-        for group in self._groups():
-            if group.figures:
-                distinct.setdefault((group.is_series, *((one.value, one.kind) for one in group.figures)), group)
-        return list(distinct.values())
+    def groups(self, asked: Sequence[Quantity]) -> Iterator[Group]:
+        return self._distinct(self._groups(asked))
 
-    def moments(self, *, is_direct: bool) -> list[Quantity]:
-        """Dates, times and durations, of which "a year earlier" is one."""
+    def evidence_groups(self, asked: Sequence[Quantity], evidence: Sequence[Quantity]) -> Iterator[Group]:
+        known = [*(one.exact for one in _amounts(self._own)), *asked]
+        is_direct = self._is_result or len(evidence) <= _FEW_FIGURES
+        groups = [Group([]), Group(known, evidence, is_direct=is_direct), Group([*known, *evidence], is_direct=is_direct)]
+        return self._distinct(groups)
+
+    def _distinct(self, groups: Iterable[Group]) -> Iterator[Group]:
+        seen = set()
+        # "$40 over the limit" is measured from "up to $150", and "at most $84" from "no more than three fees".
+        frees_bounds = self._is_result or self._step.claim.speaks_of_a_limit
+        for group in groups:
+            key = (group.is_series, *(one.text for one in group.figures), None, *(one.text for one in group.partners))
+            if key not in seen and (group.figures or not seen):
+                seen.add(key)
+                yield _unbounded(group) if frees_bounds else group
+
+    def moments(self, stated: Sequence[Quantity] | None = None) -> list[Quantity]:
+        """Dates, times and durations, of which "a year earlier" is one: the claim's own, or with these, all at hand."""
         own = [one.exact for one in self._own] + [one for one in self._step.claim.figures if one.weak]
-        around = [one.exact for workings in self._neighbours[:_STATEMENTS_WITH_DATES] for one in workings]
-        return own if is_direct else [*own, *self._stated, *around]
+        around = [one.exact for other in self._nearby[:_STATEMENTS_WITH_DATES] for one in _established(other)]
+        return own if stated is None else [*own, *stated, *around]
 
-    def _groups(self) -> Iterator[Group]:
-        own, step = self._own, self._step
+    def _groups(self, asked: Sequence[Quantity]) -> Iterator[Group]:
+        own, sources, is_result = _amounts(self._own), self._sources, self._is_result
+        exact = [one.exact for one in own]
         yield from (Group(figures, is_direct=True) for figures in _both_ways(own))
         yield Group([one.claimed for one in own], is_series=True, is_direct=True)
-        yield from named_groups(self._sources, step.claim, self._claimed, _cells(own))
-        yield from self._lists()
-        is_result = step.claim.is_result(self._claimed)
+        near = [*self._context(), *asked]
+        yield Group(exact, near, is_direct=True)
+        yield from quoted_groups(sources, self._claimed, exact, _cells(own), is_direct=True)
+        yield from named_groups(sources, self._step.claim.label(self._claimed), self._claimed, [*exact, *near])
+        if self._step.claim.speaks_of_a_total:
+            yield from self._lists()
         for reach in (1, 2):
-            yield from (Group(figures, is_direct=is_result) for figures in _both_ways(self._within(reach)))
-        yield Group([*(one.exact for one in own), *self._stated], is_direct=is_result)
-        yield from neighbouring_groups(self._sources, [one.exact for one in own], _cells(self._within(2)))
-        yield from map(Group, _both_ways(self._within(len(self._neighbours))))
+            around = _amounts(self._within(reach))[len(own) :]
+            for ours, theirs in zip(_both_ways(own), _both_ways(around), strict=True):
+                yield Group(ours, theirs, is_direct=is_result)
+                yield Group([*theirs, *ours], asked, is_direct=is_result)
+        yield from quoted_groups(sources, self._claimed, exact, _cells(self._within(2)), is_direct=is_result)
+        everything = _amounts(self._within(len(self._neighbours)))
+        yield Group(exact, [one.exact for one in everything], is_direct=is_result)
+        yield from map(Group, _both_ways(everything))
+        yield from self._lists()
 
     def _within(self, reach: int) -> list[Working]:
         return [*self._own, *(one for workings in self._neighbours[:reach] for one in workings)]
+
+    def _context(self) -> list[Quantity]:
+        """The figures of its heading or lead-in, which are checked where they stand."""
+        return [figure for figure in self._step.claim.context_figures if not figure.is_temporal]
 
     def _lists(self) -> Iterator[Group]:
         """For the items of each list or table nearby, their first figures, and their last."""
         steps = sorted(self._nearby, key=lambda other: other.claim.statement.range)
         for _, items in groupby(steps, lambda other: other.claim.statement.context):
-            rows = [[one for one in _established(item) if one.claimed.kind is self._claimed.kind] for item in items]
+            rows = [[one for one in _amounts(_established(item)) if self._is_alike(one)] for item in items]
             for end in (0, -1):
-                yield Group([row[end].claimed for row in rows if row], is_series=True, is_direct=True)
+                for figures in _both_ways([row[end] for row in rows if row]):
+                    yield Group(figures, is_series=True, is_direct=self._step.claim.speaks_of_a_total)
+
+    def _is_alike(self, other: Working) -> bool:
+        kinds = {other.claimed.kind, self._claimed.kind}
+        return not other.is_count and (len(kinds) == 1 or kinds == {Kind.MONEY, Kind.NUMBER})
 
 
 def _established(step: Step) -> list[Working]:
     return [working for working in step.workings if working.is_established]
 
 
+def _amounts(workings: Sequence[Working]) -> list[Working]:
+    return [one for one in workings if not one.claimed.is_temporal and one.claimed.kind is not Kind.IDENTIFIER]
+
+
 def _cells(workings: Sequence[Working]) -> list[Figure]:
-    return [one.best for one in workings if one.best and one.best.cell and not one.claimed.is_temporal]
+    return [one.best for one in _amounts(workings) if one.best and one.best.cell and not one.is_count]
 
 
 def _both_ways(workings: Sequence[Working]) -> Iterator[list[Quantity]]:
     """A writer may work from the sources' figures, or from their own rounded ones."""
     yield [one.exact for one in workings]
     yield [one.claimed for one in workings]
+
+
+def _unbounded(group: Group) -> Group:
+    figures, partners = (
+        [one._replace(bound=Bound.EXACT) if one.bound.direction else one for one in part]
+        for part in (group.figures, group.partners)
+    )
+    return group._replace(figures=figures, partners=partners)

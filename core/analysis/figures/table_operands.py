@@ -3,79 +3,93 @@
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
 
-from upheld.core.analysis.figures.claimed import ClaimedFigures
 from upheld.core.analysis.figures.labels import Label
 from upheld.core.analysis.figures.source_figures import SourceFigures
-from upheld.core.quantities import Group, Quantity
+from upheld.core.quantities import Group, Kind, Quantity
 from upheld.core.sources.passage import Figure, Passage
 
 _MOST_NAMED_ROWS = 3
 _MOST_ROWS_READ = 60
 _MOST_CELLS = 4
-_MOST_COLUMNS = 6
-_LEAST_SHARE_NAMED = 0.3
+_LEAST_SHARE_NAMED = 0.25
 
 
-def named_groups(
-    sources: SourceFigures, claim: ClaimedFigures, claimed: Quantity, quoted: Sequence[Figure]
-) -> Iterator[Group]:
-    """The best-named row; then the named rows side by side, and each against its column's total."""
-    label = claim.label(claimed)
+def named_groups(sources: SourceFigures, label: Label, claimed: Quantity, others: list[Quantity]) -> Iterator[Group]:
+    """The best-named row across its columns; the named rows down a column; and these with the claim's other figures."""
     rows = named_rows(sources, label)
-    rows += [row for row in dict.fromkeys(figure.passage.row for figure in quoted[:_MOST_CELLS]) if row not in rows]
     for row in rows[:1]:
-        yield Group(_quantities(sources.values(row)), is_direct=True)
-        for cell in _named_first(sources, sources.values(row), label):
-            column = sources.column(cell)
-            beside = [figure for figure in column if figure.passage.row in rows]
-            yield Group(_quantities([*beside, *_totals(column)]), is_direct=True)
-            yield Group(_quantities(beside), is_series=True, is_direct=True)
+        cells = _best_named(sources, _amounts(sources.values(row)), label)
+        yield Group(_quantities(cells), is_direct=True)
+        for cell in cells[:_MOST_CELLS]:
+            beside = [figure for figure in sources.column(cell) if figure.passage.row in rows]
+            if claimed.kind is Kind.PERCENT:
+                yield Group([cell.quantity], _quantities(_totals(sources, cell)), is_direct=True)
+            yield Group(_quantities(beside), is_direct=True)
+        yield Group(others, _quantities(cells), is_direct=True)
+        yield Group(_quantities(cells), _quantities(sources.values(row)), is_direct=True)
     for row in rows[1:]:
-        yield Group(_quantities(sources.values(row)))
+        yield Group(_quantities(_best_named(sources, _amounts(sources.values(row)), label)), is_direct=True)
     for row in rows[:1]:
         yield Group(_quantities(sources.values(row)), is_series=True)
     if len(rows) > 1:
         yield Group(_quantities([figure for row in rows[:2] for figure in sources.values(row)]))
 
 
-def neighbouring_groups(sources: SourceFigures, own: list[Quantity], quoted: Sequence[Figure]) -> Iterator[Group]:
-    """The rows and columns of the cells that the answer quotes."""
-    for figure in quoted[:_MOST_CELLS]:
-        column = sources.column(figure)
-        yield Group([*own, *_quantities(sources.row(figure))])
-        yield Group([*own, figure.quantity, *_quantities(_totals(column))])
-        yield Group(_quantities([one for one in column if not is_total(one)]), is_series=True)
-    for figure in quoted[:2]:
-        yield Group([*own, *_quantities(sources.column(figure))])
+def quoted_groups(
+    sources: SourceFigures, claimed: Quantity, own: list[Quantity], quoted: Sequence[Figure], *, is_direct: bool
+) -> Iterator[Group]:
+    """The rows, totals and columns of the cells that the answer quotes."""
+    quoted = quoted[:_MOST_CELLS]
+    for cell in quoted:
+        if claimed.kind is Kind.PERCENT:
+            yield Group([cell.quantity], _quantities(_totals(sources, cell)), is_direct=is_direct)
+        yield Group([cell.quantity], _quantities(_amounts(sources.row(cell))), is_direct=is_direct)
+    for cell in quoted:
+        yield Group(own, _quantities([*sources.row(cell), *_totals(sources, cell)]))
+        yield Group(_quantities([one for one in sources.column(cell) if not is_total(one)]), is_series=True)
+    for cell in quoted[:2]:
+        yield Group([cell.quantity], _quantities(sources.column(cell)))
 
 
 def named_rows(sources: SourceFigures, label: Label) -> list[Passage]:
-    terms = sorted(label, key=sources.weight, reverse=True)
+    terms = sorted(label, key=lambda term: (-sources.weight(term), term))
     holding = (passage.row for term in terms for passage in sources.index.holding(term)[:_MOST_ROWS_READ])
     rows = [row for row in dict.fromkeys(holding) if sources.values(row)][:_MOST_ROWS_READ]
     shares = {row: _share_named(sources, row, label) for row in rows}
-    return [
-        row for row in nlargest(_MOST_NAMED_ROWS, rows, key=shares.__getitem__) if shares[row] >= _LEAST_SHARE_NAMED
-    ]
-
-
-def _share_named(sources: SourceFigures, row: Passage, label: Label) -> float:
-    weights = {key: sources.weight(key) for key in sorted(sources.row_keys(row))}
-    return sum(weight * min(label.get(key, 0), 1) for key, weight in weights.items()) / (1 + sum(weights.values()))
-
-
-def _named_first(sources: SourceFigures, cells: list[Figure], label: Label) -> list[Figure]:
-    """The cells of the columns that the label names, or the first few if it names none."""
-    named = [one for one in cells if one.cell and not sources.keys(one.cell.name).isdisjoint(label)]
-    return (named or cells)[:_MOST_COLUMNS]
-
-
-def _totals(column: list[Figure]) -> list[Figure]:
-    return [*filter(is_total, column), *column[-1:]][-_MOST_CELLS:]
+    best = nlargest(_MOST_NAMED_ROWS, rows, key=shares.__getitem__)
+    return [row for row in best if shares[row] >= _LEAST_SHARE_NAMED]
 
 
 def is_total(figure: Figure) -> bool:
     return "total" in figure.passage.row.cells[0].value.lower()
+
+
+def _share_named(sources: SourceFigures, row: Passage, label: Label) -> float:
+    """A record is named by its first field alone."""
+    keys = sources.keys(row.cells[0].value) if row.table and row.table.is_json else sources.row_keys(row)
+    weights = {key: sources.weight(key) for key in sorted(keys)}
+    return sum(weight * min(label.get(key, 0), 1) for key, weight in weights.items()) / (1 + sum(weights.values()))
+
+
+def _best_named(sources: SourceFigures, cells: list[Figure], label: Label) -> list[Figure]:
+    """The cells of the columns that the label names best. A change needs two, so the next best come too."""
+    scores = {
+        one: sum(label.get(key, 0) for key in sorted(sources.keys(one.cell.name))) if one.cell else 0 for one in cells
+    }
+    ranked = sorted(cells, key=scores.__getitem__, reverse=True)
+    return [one for one in ranked if scores[one] >= scores[ranked[:2][-1]]]
+
+
+def _totals(sources: SourceFigures, cell: Figure) -> list[Figure]:
+    """What the cell may be a share of: the next total in its column, the column's last cell, and its row's total."""
+    column = sources.column(cell)
+    below = [one for one in column if one.passage.position > cell.passage.position]
+    in_row = [one for one in sources.row(cell) if one.cell and "total" in one.cell.name_terms]
+    return [*[one for one in below if is_total(one)][:2], *below[-1:], *in_row[:1]]
+
+
+def _amounts(figures: Sequence[Figure]) -> list[Figure]:
+    return [figure for figure in figures if not figure.quantity.is_temporal]
 
 
 def _quantities(figures: Sequence[Figure]) -> list[Quantity]:

@@ -3,10 +3,12 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 import regex
 
-from upheld.core.analysis.figures.counting import counts_for
+from upheld.core.analysis.figures.changes import Miscalculation, miscalculation
+from upheld.core.analysis.figures.counting import Count, counts_for
 from upheld.core.analysis.figures.labels import Label
 from upheld.core.analysis.figures.locating import agreement
 from upheld.core.analysis.figures.rankings import ranking
@@ -17,6 +19,7 @@ from upheld.core.analysis.figures.workings import workings_of
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.quantities import Agreement, Derivation, Kind, Quantity, compare, read_quantities
 from upheld.core.sources.passage import Figure, Passage
+from upheld.core.text.words import stem
 
 _MOST_COMPARED = 60
 _MOST_MATCHES = 8
@@ -31,15 +34,16 @@ class Trace:
     """Figures that state it, or allow it. The first fits the claim's label best."""
     bounded: tuple[Figure, ...] = ()
     """Figures of the same value, with a bound that the claim's figure does not show."""
-    differing: tuple[Figure, ...] = ()
-    """Figures of the same kind of thing and another value, in the evidence or beside a match in its table."""
     contest: Contest | None = None
     derivation: Derivation | None = None
+    miscalculation: Miscalculation | None = None
     given: bool = False
     """It is the asker's own, or stands in a source's title."""
     remark: str | None = None
     """What code counted, ranked or placed in a tier, whether or not the claim agrees."""
     is_counted: bool = False
+    miscounts: tuple[Count, ...] = ()
+    """Counts of what it names, none of which agrees with it."""
     is_wording: bool = False
     """A tally, a superlative or a possible idiom, which a judge must read as it reads any other word."""
     is_result: bool = False
@@ -122,6 +126,8 @@ class _Tracer:
         trace = self._with_contest(trace, claim.label(claimed))
         if claimed.weak:
             return trace
+        if not trace.given and (wrong := miscalculation(self._step, working)):
+            return replace(trace, miscalculation=wrong, remark=f"{wrong.formula} = {wrong.result}")
         if not trace.matches or trace.rival or trace.is_wording:
             trace = self._with_count(trace)
         if not (trace.is_counted or trace.is_wording):
@@ -134,16 +140,15 @@ class _Tracer:
     def _with_contest(self, trace: Trace, label: Label) -> Trace:
         claimed, sources = trace.claimed, self._sources
         match = next(iter(trace.matches or trace.bounded), None)
-        differing = tuple(
-            figure
-            for figure in self._to_compare(trace)
-            if may_be_mistaken(claimed, label, match, figure, sources)
-            and agreement(claimed, figure, sources, self._tolerance) is Agreement.DIFFERENT
-        )
-        found = contest(label, match, differing, sources)
+
+        def differs(figure: Figure) -> bool:
+            is_alike = may_be_mistaken(claimed, label, match, figure, sources)
+            return is_alike and agreement(claimed, figure, sources, self._tolerance) is Agreement.DIFFERENT
+
+        found = contest(label, match, self._to_compare(trace), differs, sources)
         others = (other for other in self._step.workings if other.claimed is not claimed)
         is_quoted = bool(found) and any(found and found.rival in other.located.matches for other in others)
-        return replace(trace, differing=differing, contest=found, is_rival_quoted=is_quoted)
+        return replace(trace, contest=found, is_rival_quoted=is_quoted)
 
     def _to_compare(self, trace: Trace) -> list[Figure]:
         pool = []
@@ -167,8 +172,14 @@ class _Tracer:
         counts = counts_for(self._grounding, self._sources, self._step.claim, trace.claimed)
         if agreeing := next((count for count in counts if count.agrees_with(trace.claimed)), None):
             return replace(trace, remark=agreeing.wording, is_counted=True)
-        shown = list(dict.fromkeys(count.wording for count in counts if count.is_of_the_noun))[:_MOST_COUNTS_SHOWN]
-        return replace(trace, remark="; ".join(shown)) if shown and not trace.matches else trace
+        named = tuple(dict.fromkeys(count for count in counts if count.is_of_the_noun))
+        remark = "; ".join(count.wording for count in named[:_MOST_COUNTS_SHOWN])
+        return replace(trace, remark=remark, miscounts=named) if named and not self._is_stated_count(trace) else trace
+
+    def _is_stated_count(self, trace: Trace) -> bool:
+        """Whether a source gives this number of these things, and not merely the number."""
+        noun = stem(trace.claimed.noun or "")
+        return any(self._sources.label(match).get(noun, 0) >= 1 for match in trace.matches)
 
     def _derivation(self, trace: Trace, working: Working) -> Derivation | None:
         if trace.matches:  # a result may happen to equal some other figure of the sources
@@ -176,7 +187,7 @@ class _Tracer:
         if working.derivation or trace.given:
             return working.derivation
         evidence = [figure.quantity for figure in self._figures_of(self._evidence.picks)]
-        return self._workings.recompute(self._step, trace.claimed, evidence)
+        return self._workings.recompute_from(self._step, trace.claimed, evidence)
 
     def _with_tier(self, trace: Trace) -> Trace:
         asked = [one.claimed for one in self._step.workings if one.is_asked and one.claimed is not trace.claimed]

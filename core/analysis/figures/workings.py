@@ -1,10 +1,11 @@
 """What an answer establishes as it goes: figures found in the sources, and figures worked out from those."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from heapq import nlargest
+from itertools import islice
 
-from upheld.core.analysis.figures.claimed import ClaimedFigures
+from upheld.core.analysis.figures.changes import miscalculation
+from upheld.core.analysis.figures.claimed import LARGEST_TALLY, ClaimedFigures
 from upheld.core.analysis.figures.locating import locate
 from upheld.core.analysis.figures.rivals import fit
 from upheld.core.analysis.figures.source_figures import SourceFigures
@@ -12,10 +13,10 @@ from upheld.core.analysis.figures.steps import Step, Working
 from upheld.core.analysis.figures.surroundings import Surroundings
 from upheld.core.analysis.grounding import RequestContext
 from upheld.core.claims.statement import Statement
-from upheld.core.quantities import Derivation, Kind, Quantity, compare, derive
+from upheld.core.quantities import Derivation, Group, Kind, Quantity, compare, derive
 from upheld.core.quantities.calendar_sums import derive_from_calendar
 
-_NEARBY_STATEMENTS = 8
+_NEARBY_STATEMENTS = 12
 # An answer with this many figures that follow from nothing has failed, and the rest get a cheaper search.
 _MOST_DEEP_FAILURES = 40
 
@@ -30,6 +31,7 @@ class Workings:
         self._asked = [end for figure in request.question.figures for end in dict.fromkeys((figure, *figure.ends()))]
         self._question = request.question.text.lower()
         self._tolerance = request.options.numeric_tolerance
+        self._outdated = {request.index.passages[position] for position in request.index.outdated}
         self._steps: dict[int, Step] = {}
         self._worked_through = 0
         self._failures = 0
@@ -49,20 +51,37 @@ class Workings:
         others = (place + way * distance for distance in range(1, _NEARBY_STATEMENTS + 1) for way in (-1, 1))
         return [self._step_at(other) for other in others if 0 <= other < len(self._statements)]
 
-    def recompute(self, step: Step, claimed: Quantity, evidence: Sequence[Quantity] = ()) -> Derivation | None:
-        around = Surroundings(step, claimed, self.nearby(step), self.sources, [*self._asked, *evidence])
-        steps = 3 if self._failures < _MOST_DEEP_FAILURES else 1
+    def recompute_from(self, step: Step, claimed: Quantity, evidence: Sequence[Quantity]) -> Derivation | None:
+        """With the figures of the claim's evidence, and with what the answer works out after it."""
+        around = Surroundings(step, claimed, self.nearby(step), self.sources)
         return (
             around.restated()
-            or derive(claimed, around.groups(), self._tolerance, steps, self.sources.unstated_scales)
-            or derive_from_calendar(claimed, around.moments(is_direct=True), self._tolerance)
-            or _indirect(derive_from_calendar(claimed, around.moments(is_direct=False), self._tolerance))
+            or self._derive(claimed, around.evidence_groups(self._asked, evidence), 2)
+            or self._derive(claimed, around.groups(self._asked), 1)
+            or _indirect(derive_from_calendar(claimed, around.moments([*self._asked, *evidence]), self._tolerance))
         )
 
     def recompute_directly(self, step: Step, claimed: Quantity) -> Derivation | None:
-        groups = Surroundings(step, claimed, [], self.sources, []).groups()
-        direct = [group for group in groups if group.is_direct]
-        return derive(claimed, direct, self._tolerance, 1, self.sources.unstated_scales)
+        """In one step, from the claim's own figures; or from those near it too, if it is worded as a result."""
+        around = Surroundings(step, claimed, self.nearby(step), self.sources)
+        groups = (group for group in around.groups(self._asked) if group.is_direct)
+        likely = groups if step.claim.is_result(claimed) else islice(groups, 1)
+        return self._derive(claimed, likely, 1)
+
+    def _recompute(self, step: Step, claimed: Quantity) -> Derivation | None:
+        around = Surroundings(step, claimed, self.nearby(step), self.sources)
+        return (
+            around.restated()
+            or derive_from_calendar(claimed, around.moments(), self._tolerance)
+            or self._derive(claimed, around.groups(self._asked), self._most_steps)
+        )
+
+    def _derive(self, claimed: Quantity, groups: Iterable[Group], most_steps: int) -> Derivation | None:
+        return derive(claimed, groups, self._tolerance, most_steps, self.sources.unstated_scales)
+
+    @property
+    def _most_steps(self) -> int:
+        return 3 if self._failures < _MOST_DEEP_FAILURES else 1
 
     def _step_at(self, place: int) -> Step:
         if place not in self._steps:
@@ -75,15 +94,13 @@ class Workings:
 
     def _workings(self, claim: ClaimedFigures, figure: Quantity) -> list[Working]:
         located = locate(figure, claim.keys, self.sources, self._tolerance)
-        label = claim.label(figure)
-        ranked = nlargest(len(located.matches), located.matches, key=lambda one: fit(label, one, self.sources))
-        current = (
-            match for match in ranked if not self.sources.index.is_outdated(match.passage.source, match.passage.range)
-        )
+        ranked = list(located.matches)
+        if len(ranked) > 1:
+            ranked.sort(key=lambda match: fit(claim.label(figure), match, self.sources), reverse=True)
+        current = (one for one in (*ranked, *located.bounded) if one.passage not in self._outdated)
         is_asked = self._is_asked(figure)
-        whole = Working(
-            figure, located._replace(matches=tuple(ranked)), next(current, None), is_asked, claim.is_tally(figure)
-        )
+        is_count = claim.is_tally(figure) or (bool(figure.noun) and figure.value <= LARGEST_TALLY and figure.step == 1)
+        whole = Working(figure, located._replace(matches=tuple(ranked)), next(current, None), is_asked, is_count)
         parts = figure.ends() if figure.is_range else figure.pieces()
         if ranked or is_asked or len(parts) < 2:
             return [whole]
@@ -101,7 +118,8 @@ class Workings:
         for _ in range(2):  # a sentence may give its result before the figures that lead to it
             open_figures = [one for one in step.workings if not (one.is_established or one.claimed.weak)]
             for working in open_figures:
-                working.derivation = self.recompute(step, working.claimed)
+                if not miscalculation(step, working):
+                    working.derivation = self._recompute(step, working.claimed)
             if len(open_figures) < 2 or not any(working.derivation for working in open_figures):
                 break
         self._failures += sum(not (one.is_established or one.claimed.weak) for one in step.workings)
