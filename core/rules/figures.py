@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from upheld.core.analysis.analysis import Analysis
-from upheld.core.analysis.figures.changes import Miscalculation
+from upheld.core.analysis.figures.counting import Count
+from upheld.core.analysis.figures.rivals import Contest
 from upheld.core.analysis.figures.tracing import Trace
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.language import LEXICON
@@ -14,19 +15,23 @@ from upheld.core.sources.passage import Figure
 
 _LIMITING = LEXICON.pattern("limiting")
 _GREATEST_DOUBT = 0.3
-_SOME_OF_THE_LABEL, _MOST_OF_THE_LABEL = 0.33, 0.6
-_A_FEW_WORDS, _MANY_WORDS = 3.5, 8
+_SOME_OF_THE_LABEL, _HALF_OF_THE_LABEL, _MOST_OF_THE_LABEL, _ALL_OF_THE_LABEL = 0.3, 0.45, 0.6, 0.9
+_A_FEW_WORDS, _MANY_WORDS = 4, 8
 _NEAR_COPY = 0.8
 
 
 def figure_differs(analysis: Analysis) -> Finding | None:
-    """The sources give another value under the claim's label."""
-    by_label = analysis.grounding.request.options.check_numbers == "row"
-    for trace in analysis.traces:
-        if trace.miscalculation and (by_label or not trace.matches):
-            return _miscalculated(analysis.grounding, trace, trace.miscalculation)
-        if trace.rival and (by_label or not trace.is_accounted_for) and _is_outranked(trace):
-            return _differs(analysis.grounding, trace, trace.rival)
+    """The sources give another value under the claim's label, or its own figures or list do."""
+    grounding = analysis.grounding
+    by_label = grounding.request.options.check_numbers == "row"
+    for trace in analysis.traces if by_label else [one for one in analysis.traces if not one.is_accounted_for]:
+        if trace.miscalculation:
+            formula, result = trace.miscalculation
+            return _miscalculated(grounding, trace, f"its own figures give {formula} = {result}", result)
+        if trace.rival and _is_outranked(trace, analysis.traces):
+            return _differs(grounding, trace, trace.rival)
+        if count := _sure_count(trace):
+            return _miscalculated(grounding, trace, count.wording, str(count.size))
     return None
 
 
@@ -48,7 +53,7 @@ def bound_dropped(analysis: Analysis) -> Finding | None:
     if _LIMITING.search(grounding.statement.reading):
         return None
     for trace in analysis.traces:
-        if trace.bounded and not (trace.matches or trace.given or trace.derivation):
+        if trace.bounded and trace.claimed.value and not (trace.matches or trace.given or trace.derivation):
             bounded = trace.bounded[0]
             if grounding.share_held(grounding.terms_around(bounded.passage)) >= _NEAR_COPY:
                 return _bound_dropped(grounding, trace, bounded)
@@ -75,32 +80,53 @@ def _where_found(trace: Trace) -> str | None:
     return "Stated in the question, or in a source's title." if trace.given else None
 
 
-def _is_outranked(trace: Trace) -> bool:
+def _is_outranked(trace: Trace, traces: Sequence[Trace]) -> bool:
     """Whether the rival fits so much better that no judge need be asked. bench/vetoes.py measures these margins."""
     contest = trace.contest
-    if trace.other_tier or contest is None:
-        return bool(trace.other_tier)
+    if trace.sure_rival or contest is None:
+        return bool(trace.sure_rival)
     if trace.given or contest.for_match > _GREATEST_DOUBT * contest.for_rival:
         return False
+    if trace.is_rival_quoted:
+        return contest.cover >= _SOME_OF_THE_LABEL and any(_are_swapped(trace, other) for other in traces)
     match = next(iter(trace.matches or trace.bounded), None)
-    if match and match.cell and contest.rival.cell:
-        least_cover = _MOST_OF_THE_LABEL if trace.is_rival_quoted else _SOME_OF_THE_LABEL
-        return contest.named >= 0.5 and contest.cover >= least_cover
-    if trace.is_rival_quoted or (trace.is_result and not match):
-        return False
-    if not match or trace.is_wording:
-        return contest.cover >= _MOST_OF_THE_LABEL or (trace.is_wording and contest.for_rival >= _MANY_WORDS)
+    if trace.is_wording:
+        return contest.cover >= _MOST_OF_THE_LABEL or contest.for_rival >= _MANY_WORDS
+    if match is None:
+        is_clear = not trace.derivation or contest.for_rival >= _A_FEW_WORDS
+        return is_clear and contest.cover >= _MOST_OF_THE_LABEL and not trace.is_result
+    if contest.is_by_year:
+        return contest.cover >= _HALF_OF_THE_LABEL
+    if match.cell and contest.rival.cell:
+        return contest.named >= 0.5 and contest.cover >= _SOME_OF_THE_LABEL
+    return _is_outranked_in_prose(trace, match, contest)
+
+
+def _is_outranked_in_prose(trace: Trace, match: Figure, contest: Contest) -> bool:
+    if contest.cover >= _ALL_OF_THE_LABEL and not contest.for_match:
+        return True
     # Within one sentence, and against a cell, which words belong to which figure is less sure.
-    is_close = match.cell or match.passage is contest.rival.passage
-    return contest.for_rival >= _A_FEW_WORDS and contest.cover >= (
-        _MOST_OF_THE_LABEL if is_close else _SOME_OF_THE_LABEL
-    )
+    if match.passage is contest.rival.passage or (match.cell and not trace.claimed.is_temporal):
+        return False
+    least_cover = _HALF_OF_THE_LABEL if trace.claimed.is_temporal else _SOME_OF_THE_LABEL
+    return contest.for_rival >= _A_FEW_WORDS and contest.cover >= least_cover
 
 
-def _miscalculated(grounding: Grounding, trace: Trace, right: Miscalculation) -> Finding:
+def _are_swapped(trace: Trace, other: Trace) -> bool:
+    """Each fits the other's label better than its own."""
+    return other is not trace and other.rival in trace.matches and trace.rival in other.matches
+
+
+def _sure_count(trace: Trace) -> Count | None:
+    """A count of what the claim names, if every way of counting it agrees."""
+    is_sure = len({count.size for count in trace.miscounts}) == 1 and any(count.is_whole for count in trace.miscounts)
+    return trace.miscounts[0] if is_sure and not trace.given else None
+
+
+def _miscalculated(grounding: Grounding, trace: Trace, found: str, result: str) -> Finding:
     claimed = trace.claimed.text
-    explanation = f"The claim says {quoted(claimed)}, but its own figures give {right.formula} = {right.result}."
-    check = Check(kind="numbers", result="fail", detail=explanation, claim_text=claimed, source_text=right.result)
+    explanation = f"The claim says {quoted(claimed)}, but {found}."
+    check = Check(kind="numbers", result="fail", detail=explanation, claim_text=claimed, source_text=result)
     return Finding(Rule.NUMBER_DIFFERS, explanation, spans_of("contradicts", grounding.evidence.needed), (check,))
 
 

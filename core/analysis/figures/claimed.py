@@ -5,13 +5,13 @@ from functools import cached_property
 
 import regex
 
-from upheld.core.analysis.figures.labels import Label, Wording, is_period, merged
+from upheld.core.analysis.figures.labels import OLD, Label, Wording, is_period, merged
 from upheld.core.claims.statement import Statement
 from upheld.core.language import LEXICON
 from upheld.core.quantities import Kind, Quantity, read_quantities
 from upheld.core.sources.scales import stated_scale, with_scale
 
-CODE = regex.compile(r"(?<![\w/.=-])(?=\w*\d{3})(?:\p{Lu}{2,5}\d{3,}|\p{L}\w*_\d{4,})(?![\w/-]|\.\w)")
+CODE = regex.compile(r"(?<![\w/.=-])(?:\p{Lu}{2,5}\d{3,}|\p{L}\w{0,40}_\d{4,}|(?=\w{0,4}\d\p{Lu})(?=\w{0,4}\p{Lu}\d)[\p{Lu}\d]{6})(?![\w/-]|\.\w)")
 """A flight, order or account number, such as HAT214 or gift_card_2550356."""
 
 _CONTEXT = 0.6
@@ -22,6 +22,7 @@ _BEFORE_A_RESULT = regex.compile(rf"(?ir)\b{LEXICON.source('before_a_result')}[ 
 _BEFORE_A_CHANGE = regex.compile(rf"(?ir)\b{LEXICON.source('before_a_change')}(?: of)?:? \+?$")
 _AFTER_A_RESULT = regex.compile(rf"(?i) (?:\w+ )?{LEXICON.source('after_a_result')}\b")
 _TOTALS, _LIMITING = LEXICON.pattern("totals"), LEXICON.pattern("limiting")
+_PROFIT, _LOSS = LEXICON.pattern("profit"), LEXICON.pattern("loss")
 _ABOUT_THE_ANSWER = LEXICON.pattern("about_the_answer")
 _ROUND_THE_CLOCK = regex.compile(r"\b24 ?[/x×] ?7\b")
 _LIST_NUMBER = regex.compile(r"\d{1,2}[.)]")
@@ -63,7 +64,10 @@ class ClaimedFigures:
 
     def label(self, figure: Quantity) -> Label:
         if figure.start not in self._labels:
-            self._labels[figure.start] = merged(self._wording.label(figure), self._context_keys, _CONTEXT)
+            own = self._wording.label(figure)
+            # What something changed from belongs to an earlier period than the heading's.
+            around = {key for key in self._context_keys if not (OLD in own and is_period(key))}
+            self._labels[figure.start] = merged(own, around, _CONTEXT)
         return self._labels[figure.start]
 
     def is_tally(self, figure: Quantity) -> bool:
@@ -83,6 +87,11 @@ class ClaimedFigures:
     def is_change(self, figure: Quantity) -> bool:
         """Whether it is worded as the size of a change: "fell by $5", "a difference of $5"."""
         return bool(_BEFORE_A_CHANGE.match(self.statement.text, max(figure.start - _NEARBY_CHARS, 0), figure.start))
+
+    def is_called_a_profit(self, figure: Quantity) -> bool:
+        text = self.statement.text
+        is_level = figure.value > 0 and figure.kind in (Kind.MONEY, Kind.NUMBER) and not self.is_result(figure)
+        return is_level and bool(_PROFIT.search(text, 0, figure.start)) and not _LOSS.search(self.statement.reading)
 
     @cached_property
     def _wording(self) -> Wording:

@@ -1,7 +1,10 @@
 """Counts that code can make: of the answer's own list, a table's records, a field's values, and days and years."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
+
+import regex
 
 from upheld.core.analysis.figures.claimed import ClaimedFigures
 from upheld.core.analysis.figures.source_figures import SourceFigures
@@ -15,6 +18,10 @@ _LARGEST_COUNT = 200
 _MOST_ROWS = 500
 _MOST_PASSAGES = 20
 _SHORTEST_ITEM_GAP = 3
+_IN_ALL = regex.compile(r"(?i)\b(?:there (?:are|were)|ha(?:s|ve)|found|all) $")
+_NARROWED = regex.compile(r"(?i)(?: [\w-]+){0,3} (?:that|which|who|with|without|where|over|under|other|more|left)\b")
+_ASIDE = regex.compile(r"(?i)\b(?:the|these|those|your|our|their|its|both|other|of|for|between|all) $")
+_ASIDE_AFTER = regex.compile(r"[,;(]| and ")
 
 
 class Count(NamedTuple):
@@ -22,10 +29,13 @@ class Count(NamedTuple):
     wording: str
     is_of_the_noun: bool = False
     """What was counted goes by the name that the claim uses, so the count is worth showing even if it disagrees."""
+    is_whole: bool = False
+    """The claim is about all of them, and not some part that code cannot pick out."""
 
     def agrees_with(self, claimed: Quantity) -> bool:
         counted = claimed._replace(value=claimed.value * 0 + self.size, bound=Bound.EXACT, alternative=None)
-        return compare(claimed, counted).supports or (self.size - claimed.value) * claimed.bound.direction > 0
+        is_beyond = self.is_of_the_noun and (self.size - claimed.value) * claimed.bound.direction > 0
+        return is_beyond or (self.size == claimed.value and compare(claimed, counted).supports)
 
 
 def counts_for(grounding: Grounding, sources: SourceFigures, claim: ClaimedFigures, claimed: Quantity) -> list[Count]:
@@ -33,17 +43,19 @@ def counts_for(grounding: Grounding, sources: SourceFigures, claim: ClaimedFigur
         return []
     if claimed.kind is Kind.DURATION:
         return list(_periods(grounding, claim, claimed))
-    if claimed.kind is not Kind.NUMBER:
+    if claimed.kind is not Kind.NUMBER or claimed.rates or claimed.noun == "times":
         return []
     noun = stem(claimed.noun) if claimed.noun else None
     nouns = {noun, *list(read_terms(claim.statement.text[claimed.end :][:30]))[:2]} if noun else set()
     tables = _tables(grounding, sources, nouns)
-    return [
+    counts = [
         *_own_list(grounding, claimed),
         *(count for table in tables for count in _rows(sources, table, claim, nouns)),
         *_values(sources, nouns),
         *_source_lists(grounding),
     ]
+    is_of_all = _IN_ALL.search(claim.statement.text[: claimed.start]) and not _NARROWED.match(claim.statement.text, claimed.end)
+    return [count._replace(is_whole=count.is_whole or bool(is_of_all)) for count in counts]
 
 
 def weekdays(figure: Quantity) -> set[int]:
@@ -81,12 +93,20 @@ def _own_list(grounding: Grounding, claimed: Quantity) -> Iterator[Count]:
         size += is_item and statement.context.endswith(lead_in.text[-40:])
         last = statement
     if size > 1:
-        yield Count(size, f"the answer lists {size}", is_of_the_noun=bool(claimed.noun))
+        yield Count(size, f"the answer lists {size}", is_of_the_noun=bool(claimed.noun), is_whole=_announces(lead_in, claimed))
+
+
+def _announces(lead_in: Statement, claimed: Quantity) -> bool:
+    """ "There are two ways:" counts its list, but "for the two servers:" and "two of these:" need not."""
+    is_last = not any(one.start > claimed.start and one.kind is Kind.NUMBER for one in lead_in.figures)
+    is_aside = _ASIDE.search(lead_in.text[: claimed.start]) or _ASIDE_AFTER.search(lead_in.text, claimed.end)
+    return is_last and not is_aside and claimed.bound is Bound.EXACT
 
 
 def _after(grounding: Grounding) -> list[Statement]:
-    start = grounding.statement.range.start
-    return [statement for statement in grounding.request.statements if statement.range.start > start][:_LARGEST_COUNT]
+    statements = grounding.request.statements
+    first = bisect_right(statements, grounding.statement.range.start, key=lambda statement: statement.range.start)
+    return list(statements[first : first + _LARGEST_COUNT])
 
 
 def _tables(grounding: Grounding, sources: SourceFigures, nouns: set[str | None]) -> list[Table]:

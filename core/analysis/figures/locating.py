@@ -7,10 +7,10 @@ from typing import NamedTuple
 import regex
 
 from upheld.core.analysis.figures.source_figures import SourceFigures
-from upheld.core.quantities import Agreement, Bound, Kind, Quantity, compare
+from upheld.core.quantities import Agreement, Bound, Kind, Quantity, compare, with_header
 from upheld.core.quantities.comparison import coarse_step
 from upheld.core.quantities.quantity import AMOUNT_KINDS
-from upheld.core.quantities.scales import magnitude, rescaled, scale_of
+from upheld.core.quantities.scales import SCALES, magnitude, rescaled, scale_of
 from upheld.core.sources.passage import Figure
 
 _MOST_CANDIDATES = 48
@@ -68,10 +68,11 @@ def _is_coincidence(claimed: Quantity, figure: Figure) -> bool:
         return found.kind is not Kind.NUMBER or found.value < 0 or bool(found.alternative)
     if figure.cell or claimed.is_temporal or claimed.value > _LARGEST_SMALL_NUMBER or claimed.value.denominator != 1:
         return False
-    if found.weak and Kind.NUMBER in (claimed.kind, found.kind) and claimed.noun != found.noun:
-        return not claimed.weak and "times" in (claimed.noun, found.noun)
-    is_lone_number = len(figure.passage.text) <= len(found.text) + 1
-    return is_lone_number and found.kind is Kind.NUMBER and figure.passage.text.endswith(".")
+    if claimed.kind is found.kind is Kind.NUMBER and (claimed.noun == "times") != (found.noun == "times"):
+        return not (found.rates or found.is_range)
+    if found.weak and found.kind is Kind.ORDINAL and claimed.kind is not Kind.ORDINAL:
+        return claimed.noun != found.noun
+    return found.kind is Kind.NUMBER and figure.passage.text == f"{found.text}."  # a list's number
 
 
 def _settled(claimed: Quantity, found: Quantity, tolerance: float) -> Agreement:
@@ -91,12 +92,14 @@ def _other_readings(claimed: Quantity, figure: Figure, sources: SourceFigures) -
         yield claimed._replace(kind=found.kind), found  # "the fifth shift" and "five shifts"
     if claimed.kind not in AMOUNT_KINDS or found.kind not in (*AMOUNT_KINDS, Kind.YEAR):
         return
-    if found.kind is Kind.YEAR:
+    if claimed.noun == "times" and claimed.value == 1 and found.weak and claimed.rates == (found.unit,):
+        yield claimed, claimed  # "once a year" and "annually"
+    if found.kind is Kind.YEAR and found.value == claimed.value:
         found = found._replace(kind=Kind.NUMBER)
     # Words say which way a loss or a fall goes, and a table's brackets mark costs as well as losses.
     if claimed.dimension != "temperature" and not (claimed.is_range or found.is_range):
         claimed, found = (one._replace(value=abs(one.value)) for one in (claimed, found))
-    if claimed.noun == "times" and not claimed.rates:
+    if claimed.noun == "times" or found.kind is Kind.YEAR:
         return
     if Kind.NUMBER in (claimed.kind, found.kind) and (
         figure.cell or claimed.value > _LARGEST_SMALL_NUMBER or claimed.step < 1
@@ -104,6 +107,8 @@ def _other_readings(claimed: Quantity, figure: Figure, sources: SourceFigures) -
         claimed, found = (one._replace(noun=None) for one in (claimed, found))
     if figure.cell:  # its rate is a guess from the header
         found = found._replace(rates=())
+    if figure.cell and found.currency and _is_named_by_its_row(figure):
+        found = found._replace(currency=claimed.currency)
     if claimed.kind is found.kind is Kind.PERCENT and "basis_point" not in (claimed.unit, found.unit) and figure.cell:
         found = found._replace(unit=claimed.unit)
     yield claimed, found
@@ -111,15 +116,26 @@ def _other_readings(claimed: Quantity, figure: Figure, sources: SourceFigures) -
         if claimed.step <= 1 and (figure.cell or claimed.kind is Kind.NUMBER):  # the digits, without their scale
             yield claimed, rescaled(found, over=theirs)._replace(kind=Kind.NUMBER, currency=None, noun=None)
     elif figure.cell or claimed.value / claimed.step >= _MANY_DIGITS:
-        yield from ((claimed, rescaled(found, times=scale)) for scale in _scales_supplied(claimed, sources))
+        is_in_table = bool(figure.passage.table and not figure.passage.table.is_json)
+        yield from ((claimed, rescaled(found, times=one)) for one in _scales_supplied(claimed, sources, is_in_table))
     if claimed.alternative and claimed.alternative.step > 1 and figure.cell and theirs == 1:
         yield from ((claimed, rescaled(found, times=scale)) for scale in sources.unstated_scales)
 
 
-def _scales_supplied(claimed: Quantity, sources: SourceFigures) -> tuple[int, ...]:
-    """The scales that the claim may have taken from elsewhere in the sources than beside the figure."""
+def _is_named_by_its_row(figure: Figure) -> bool:
+    """A row called "Euro" may hold euros that are counted in pounds."""
+    name = figure.passage.row.cells[0].value
+    bare = figure.quantity._replace(kind=Kind.NUMBER, currency=None)
+    return name.count(" ") < 2 and name.replace(" ", "").isalpha() and with_header(bare, name).kind is Kind.MONEY
+
+
+def _scales_supplied(claimed: Quantity, sources: SourceFigures, is_in_table: bool) -> tuple[int, ...]:
+    """The scales that the claim may have taken from elsewhere. A table is often cut off from its own."""
     is_round = claimed.value >= 10 * _MANY_DIGITS and claimed.value % 100 == 0
-    return sources.unstated_scales if claimed.step > 1 or is_round else ()
+    if claimed.step <= 1 and not is_round:
+        return ()
+    is_precise = claimed.value / coarse_step(claimed) >= 100 or "." in claimed.text
+    return SCALES[:2] if is_in_table and is_precise else sources.unstated_scales
 
 
 def _candidates(claimed: Quantity, sources: SourceFigures) -> Iterator[Figure]:
@@ -132,7 +148,7 @@ def _candidates(claimed: Quantity, sources: SourceFigures) -> Iterator[Figure]:
         size, reach = magnitude(reading), float(min(reading.step, 10**300)) / 2
         if reading.bound is not Bound.EXACT:
             reach = max(reach, min(float(min(coarse_step(reading), 10**300)), size * _REACH_OF_A_BOUND))
-        for scale in (1, 100) if reading.kind is Kind.PERCENT else (1, *_scales_supplied(reading, sources)):
+        for scale in (1, 100) if reading.kind is Kind.PERCENT else (1, *_scales_supplied(reading, sources, True)):
             yield from sources.between((size - reach) / scale, (size + reach) / scale)
 
 

@@ -30,6 +30,10 @@ class Contest(NamedTuple):
     """The claim's year is the rival's, and the match has another."""
 
     @property
+    def lead(self) -> float:
+        return self.for_rival - self.for_match
+
+    @property
     def cover(self) -> float:
         """The share of the claim's label that the rival's holds."""
         return (self.for_rival + self.shared) / self.label
@@ -41,7 +45,11 @@ def fit(label: Label, figure: Figure, sources: SourceFigures) -> float:
 
 
 def contest(
-    label: Label, match: Figure | None, others: Iterable[Figure], differs: Callable[[Figure], bool], sources: SourceFigures
+    label: Label,
+    match: Figure | None,
+    others: Iterable[Figure],
+    differs: Callable[[Figure], bool],
+    sources: SourceFigures,
 ) -> Contest | None:
     # In a table, one common word is all that tells two rows apart.
     least = _HEADER_WORD if match and match.cell else 0
@@ -78,6 +86,8 @@ def may_be_mistaken(
     """Whether the figure is of the same kind of thing as the claim's, beyond being comparable as a number."""
     found = figure.quantity
     if figure.cell and not is_value(figure):  # a column's name is a label
+        return False
+    if (claimed.kind, found.kind) == (Kind.DATE, Kind.YEAR) or found.text.startswith("00"):
         return False
     if match and match.cell and is_value(match) and any(map(str.isdigit, claimed.text)):
         return _are_alike_cells(match, figure) or _is_named_cell(claimed, label, match, figure, sources)
@@ -117,9 +127,14 @@ def _is_named_cell(
     return any(label.get(name, 0) >= _OWN_CLAUSE for name in names) and any(map(str.isdigit, claimed.text))
 
 
+def _is_near_in_size(claimed: Quantity, found: Quantity) -> bool:
+    """With no noun to go by, a port number is no rival of a page size."""
+    return abs(claimed.value) <= 100 * abs(found.value) + 1 and abs(found.value) <= 100 * abs(claimed.value) + 1
+
+
 def _count_alike(claimed: Quantity, label: Label, figure: Figure, sources: SourceFigures) -> bool:
     """Either's noun may stand a word or two from the other's figure: "five treatments", "five types of treatment"."""
     ours, theirs = claimed.noun, figure.quantity.noun
     if not (ours and theirs):
-        return ours == theirs
+        return ours == theirs and _is_near_in_size(claimed, figure.quantity)
     return sources.label(figure).get(stem(ours), 0) >= _OWN_CLAUSE or label.get(stem(theirs), 0) >= _OWN_CLAUSE

@@ -24,6 +24,7 @@ _CONTEXT, _PREVIOUS, _OTHER_FIELD = 0.5, 0.3, 0.8
 _PERIOD_WEIGHT = 2.5
 _SCALE_WORD = regex.compile(r"(?i)\b(?:thousand|million|billion)s?\b|\d(?:m|bn)\b|['’]000")
 _NAME = regex.compile(r"\p{L}\w{0,60}?[- ]?\d{3,}")
+_WORD = regex.compile(r"\w{5,}")
 _CODE = regex.compile(r"\d+(?:\.\d+)*")
 
 
@@ -79,10 +80,11 @@ class SourceFigures:
 
     @cached_property
     def names(self) -> dict[str, list[Passage]]:
-        """Every word with digits in it, in lower case, and without a hyphen or space before them."""
+        """Every longer word in lower case, and names such as "HAT-214" without their hyphen or space."""
         names = defaultdict(list)
         for passage in self.index.passages:
-            for name in _NAME.findall(f"{passage.label} {passage.text}".lower()):
+            text = f"{passage.label} {passage.text}".lower()
+            for name in {*_NAME.findall(text), *_WORD.findall(text)}:
                 names[name.replace("-", "").replace(" ", "")].append(passage)
         return names
 

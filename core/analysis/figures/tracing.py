@@ -11,6 +11,7 @@ from upheld.core.analysis.figures.changes import Miscalculation, miscalculation
 from upheld.core.analysis.figures.counting import Count, counts_for
 from upheld.core.analysis.figures.labels import Label
 from upheld.core.analysis.figures.locating import agreement
+from upheld.core.analysis.figures.periods import swapped_period
 from upheld.core.analysis.figures.rankings import ranking
 from upheld.core.analysis.figures.rivals import Contest, contest, may_be_mistaken
 from upheld.core.analysis.figures.steps import Working
@@ -50,15 +51,15 @@ class Trace:
     """The claim words it as the result of a sum."""
     is_rival_quoted: bool = False
     """The claim also gives the rival's value, as a figure of something else."""
-    other_tier: Figure | None = None
-    """The outcome of the tier that the claim's own case falls in, where the claim gives another tier's."""
+    sure_rival: Figure | None = None
+    """Known by more than its label: the outcome of the asker's tier, a loss called a profit, another period."""
 
     @property
     def rival(self) -> Figure | None:
         """A figure of another value that fits the claim's label better than any match does."""
-        if self.other_tier or not self.contest or self.is_counted or (self.derivation and self.derivation.is_direct):
-            return self.other_tier
-        return self.contest.rival if self.contest.for_rival - self.contest.for_match >= _LEAST_LEAD else None
+        if self.sure_rival or not self.contest or self.is_counted or (self.derivation and self.derivation.is_direct):
+            return self.sure_rival
+        return self.contest.rival if self.contest.lead >= _LEAST_LEAD or self.contest.cover > 0.9 else None
 
     @property
     def is_accounted_for(self) -> bool:
@@ -110,6 +111,8 @@ class _Tracer:
         traces = [trace for trace in traces if not trace.claimed.weak or trace.rival]
         if ranked := ranking(self._grounding, self._sources, self._step.claim):
             traces.append(Trace(ranked[0], remark=ranked[1], is_wording=True))
+        if swapped := swapped_period(self._grounding):
+            traces.append(Trace(swapped[0], sure_rival=swapped[1], is_wording=True))
         return traces
 
     def _trace(self, working: Working) -> Trace:
@@ -126,6 +129,8 @@ class _Tracer:
         trace = self._with_contest(trace, claim.label(claimed))
         if claimed.weak:
             return trace
+        if matches and all(match.quantity.value < 0 for match in matches) and claim.is_called_a_profit(claimed):
+            return replace(trace, matches=(), sure_rival=matches[0])
         if not trace.given and (wrong := miscalculation(self._step, working)):
             return replace(trace, miscalculation=wrong, remark=f"{wrong.formula} = {wrong.result}")
         if not trace.matches or trace.rival or trace.is_wording:
@@ -145,10 +150,15 @@ class _Tracer:
             is_alike = may_be_mistaken(claimed, label, match, figure, sources)
             return is_alike and agreement(claimed, figure, sources, self._tolerance) is Agreement.DIFFERENT
 
-        found = contest(label, match, self._to_compare(trace), differs, sources)
+        # A figure that the claim gives elsewhere is a rival only where no other is.
         others = (other for other in self._step.workings if other.claimed is not claimed)
-        is_quoted = bool(found) and any(found and found.rival in other.located.matches for other in others)
-        return replace(trace, contest=found, is_rival_quoted=is_quoted)
+        quoted = {figure for other in others for figure in other.located.matches}
+        pool = self._to_compare(trace)
+        free = contest(label, match, [figure for figure in pool if figure not in quoted], differs, sources)
+        taken = contest(label, match, [figure for figure in pool if figure in quoted], differs, sources)
+        if taken and not (free and free.lead >= max(_LEAST_LEAD, taken.lead / 2)):
+            return replace(trace, contest=taken, is_rival_quoted=True)
+        return replace(trace, contest=free)
 
     def _to_compare(self, trace: Trace) -> list[Figure]:
         pool = []
@@ -197,7 +207,9 @@ class _Tracer:
             return trace
         is_other = bool(asked) and not compare(trace.claimed, placed.outcome.quantity, self._tolerance).supports
         is_quoted = any(placed.outcome in other.located.matches for other in self._step.workings)
-        return replace(trace, remark=placed.wording, other_tier=placed.outcome if is_other and not is_quoted else None)
+        rival = placed.outcome if is_other and not is_quoted else None
+        contest = None if placed.outcome in trace.matches else trace.contest
+        return replace(trace, remark=placed.wording, sure_rival=rival, contest=contest)
 
     def _is_in_a_title(self, claimed: Quantity) -> bool:
         sources = [self._sources.index.sources[pick.source] for pick in self._evidence.picks]
