@@ -7,9 +7,9 @@ from fractions import Fraction
 from itertools import permutations, product
 
 from upheld.core.quantities.arithmetic import Derivation
-from upheld.core.quantities.targets import Target
 from upheld.core.quantities.comparison import compare
 from upheld.core.quantities.quantity import MINUTES_A_DAY, DateParts, Kind, Quantity
+from upheld.core.quantities.targets import Target
 from upheld.core.quantities.units import convert
 
 _MOST_MOMENTS = 8

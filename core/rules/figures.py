@@ -15,8 +15,9 @@ from upheld.core.sources.passage import Figure
 
 _LIMITING = LEXICON.pattern("limiting")
 _GREATEST_DOUBT = 0.3
-_SOME_OF_THE_LABEL, _HALF_OF_THE_LABEL, _MOST_OF_THE_LABEL, _ALL_OF_THE_LABEL = 0.3, 0.45, 0.6, 0.9
-_A_FEW_WORDS, _MANY_WORDS = 4, 8
+_SOME_OF_THE_LABEL, _HALF_OF_THE_LABEL, _MOST_OF_THE_LABEL = 0.3, 0.45, 0.6
+_NEARLY_ALL_OF_THE_LABEL, _ALL_OF_THE_LABEL = 0.7, 0.9
+_ONE_WORD, _A_FEW_WORDS, _MANY_WORDS = 2.2, 4, 8
 _NEAR_COPY = 0.8
 
 
@@ -53,7 +54,7 @@ def bound_dropped(analysis: Analysis) -> Finding | None:
     if _LIMITING.search(grounding.statement.reading):
         return None
     for trace in analysis.traces:
-        if trace.bounded and trace.claimed.value and not (trace.matches or trace.given or trace.derivation):
+        if trace.bounded and not trace.claimed.is_range and not (trace.matches or trace.given or trace.derivation):
             bounded = trace.bounded[0]
             if grounding.share_held(grounding.terms_around(bounded.passage)) >= _NEAR_COPY:
                 return _bound_dropped(grounding, trace, bounded)
@@ -90,25 +91,30 @@ def _is_outranked(trace: Trace, traces: Sequence[Trace]) -> bool:
     if trace.is_rival_quoted:
         return contest.cover >= _SOME_OF_THE_LABEL and any(_are_swapped(trace, other) for other in traces)
     match = next(iter(trace.matches or trace.bounded), None)
+    is_named = contest.named >= _HALF_OF_THE_LABEL or not contest.rival.cell
     if trace.is_wording:
-        return contest.cover >= _MOST_OF_THE_LABEL or contest.for_rival >= _MANY_WORDS
+        is_close = contest.cover >= _MOST_OF_THE_LABEL and contest.for_rival >= _ONE_WORD
+        return is_named and (is_close or contest.for_rival >= _MANY_WORDS)
+    if trace.derivation and not match:
+        is_an_operand = contest.rival.quantity.text in (operand.text for operand in trace.derivation.operands)
+        is_clear = contest.for_rival >= _A_FEW_WORDS and not (is_an_operand or trace.is_result)
+        return is_clear and contest.cover >= _MOST_OF_THE_LABEL
     if match is None:
-        is_clear = not trace.derivation or contest.for_rival >= _A_FEW_WORDS
-        return is_clear and contest.cover >= _MOST_OF_THE_LABEL and not trace.is_result
-    if contest.is_by_year:
+        return is_named and contest.cover >= _MOST_OF_THE_LABEL and not trace.is_result
+    if contest.is_by_time and (match.cell or not contest.rival.cell):
         return contest.cover >= _HALF_OF_THE_LABEL
     if match.cell and contest.rival.cell:
-        return contest.named >= 0.5 and contest.cover >= _SOME_OF_THE_LABEL
+        return is_named and contest.cover >= _SOME_OF_THE_LABEL
     return _is_outranked_in_prose(trace, match, contest)
 
 
 def _is_outranked_in_prose(trace: Trace, match: Figure, contest: Contest) -> bool:
-    if contest.cover >= _ALL_OF_THE_LABEL and not contest.for_match:
+    # Between a sentence and a cell, and within one sentence, which words belong to which figure is less sure.
+    if contest.rival.cell or match.passage is contest.rival.passage:
+        return contest.cover >= _ALL_OF_THE_LABEL and contest.for_rival >= _A_FEW_WORDS
+    if not contest.for_match and contest.for_rival >= _ONE_WORD and contest.cover >= _NEARLY_ALL_OF_THE_LABEL:
         return True
-    # Within one sentence, and against a cell, which words belong to which figure is less sure.
-    if match.passage is contest.rival.passage or (match.cell and not trace.claimed.is_temporal):
-        return False
-    least_cover = _HALF_OF_THE_LABEL if trace.claimed.is_temporal else _SOME_OF_THE_LABEL
+    least_cover = _HALF_OF_THE_LABEL if trace.claimed.is_temporal or match.cell else _SOME_OF_THE_LABEL
     return contest.for_rival >= _A_FEW_WORDS and contest.cover >= least_cover
 
 

@@ -63,7 +63,9 @@ def _ends(step: Step, levels: list[Working]) -> tuple[Quantity, Quantity] | None
     labels = [step.claim.label(first), step.claim.label(second)]
     if (OLD in labels[0] and NEW in labels[1]) or (OLD in labels[1] and OLD not in labels[0]):
         return (first, second) if OLD in labels[0] else (second, first)
-    years = [sorted(key for key, weight in label.items() if key.startswith("#year") and weight >= 1) for label in labels]
+    years = [
+        sorted(key for key, weight in label.items() if key.startswith("#year") and weight >= 1) for label in labels
+    ]
     words = [{key for key, weight in label.items() if not is_period(key) and weight >= 1} for label in labels]
     is_one_thing = words[0] <= words[1] or words[1] <= words[0]
     if is_one_thing and len(years[0]) == len(years[1]) == 1 and years[0] != years[1]:

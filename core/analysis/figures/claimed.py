@@ -6,12 +6,16 @@ from functools import cached_property
 import regex
 
 from upheld.core.analysis.figures.labels import OLD, Label, Wording, is_period, merged
+from upheld.core.claims.grammar import subject_of
 from upheld.core.claims.statement import Statement
 from upheld.core.language import LEXICON
 from upheld.core.quantities import Kind, Quantity, read_quantities
 from upheld.core.sources.scales import stated_scale, with_scale
+from upheld.core.text.words import read_terms
 
-CODE = regex.compile(r"(?<![\w/.=-])(?:\p{Lu}{2,5}\d{3,}|\p{L}\w{0,40}_\d{4,}|(?=\w{0,4}\d\p{Lu})(?=\w{0,4}\p{Lu}\d)[\p{Lu}\d]{6})(?![\w/-]|\.\w)")
+CODE = regex.compile(
+    r"(?<![\w/.=-])(?:\p{Lu}{2,5}\d{3,}|\p{L}\w{0,40}_\d{4,}|(?=\w{0,4}\d\p{Lu})(?=\w{0,4}\p{Lu}\d)[\p{Lu}\d]{6})(?![\w/-]|\.\w)"
+)
 """A flight, order or account number, such as HAT214 or gift_card_2550356."""
 
 _CONTEXT = 0.6
@@ -102,6 +106,8 @@ class ClaimedFigures:
         """A period in the sentence overrides one in its heading."""
         has_period = any(map(is_period, self._wording.keys))
         keys = Wording(self.statement.context, self.context_figures).keys
+        # "It costs 140 a night" is about whatever the sentence before was about.
+        keys |= set(read_terms(subject_of(self.statement.background) or ""))
         return {key for key in keys if not (has_period and is_period(key))}
 
     @cached_property
@@ -122,7 +128,11 @@ class ClaimedFigures:
         # "The third reviewer" points at someone, as "the first" and "the second" do, and measures nothing.
         is_pointer = figure.kind is Kind.ORDINAL and figure.text.lower() == "third"
         is_clause_number = self.statement.text.startswith("(", figure.end) and figure.kind is Kind.NUMBER
-        if is_pointer or is_clause_number or any(start < figure.end and figure.start < end for start, end in self._idioms):
+        if (
+            is_pointer
+            or is_clause_number
+            or any(start < figure.end and figure.start < end for start, end in self._idioms)
+        ):
             return figure._replace(weak=True)
         if figure.kind is Kind.PERCENT:  # the direction of a change decides its base
             return figure._replace(effect=-1 if figure.value < 0 else self._direction)

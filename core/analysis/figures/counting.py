@@ -54,7 +54,9 @@ def counts_for(grounding: Grounding, sources: SourceFigures, claim: ClaimedFigur
         *_values(sources, nouns),
         *_source_lists(grounding),
     ]
-    is_of_all = _IN_ALL.search(claim.statement.text[: claimed.start]) and not _NARROWED.match(claim.statement.text, claimed.end)
+    is_of_all = _IN_ALL.search(claim.statement.text[: claimed.start]) and not _NARROWED.match(
+        claim.statement.text, claimed.end
+    )
     return [count._replace(is_whole=count.is_whole or bool(is_of_all)) for count in counts]
 
 
@@ -93,7 +95,9 @@ def _own_list(grounding: Grounding, claimed: Quantity) -> Iterator[Count]:
         size += is_item and statement.context.endswith(lead_in.text[-40:])
         last = statement
     if size > 1:
-        yield Count(size, f"the answer lists {size}", is_of_the_noun=bool(claimed.noun), is_whole=_announces(lead_in, claimed))
+        yield Count(
+            size, f"the answer lists {size}", is_of_the_noun=bool(claimed.noun), is_whole=_announces(lead_in, claimed)
+        )
 
 
 def _announces(lead_in: Statement, claimed: Quantity) -> bool:

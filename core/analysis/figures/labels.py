@@ -16,7 +16,7 @@ Label = dict[str, float]
 OLD, NEW = "@old", "@new"
 """The two sides of a change: "raised from 30 to 90" and "is now 90"."""
 
-_NOUN, _OWN, _OPENING, _ASIDE, _SHARED, _OTHERS = 1.5, 1.0, 0.75, 0.6, 0.5, 0.15
+_NOUN, _OWN, _OPENING, _ASIDE, _SHARED, _OTHERS = 1.5, 1.0, 0.75, 0.5, 0.5, 0.15
 _CLAUSE_BREAK = regex.compile(
     r"[;，；、()—→]|,\s|\s[-–]\s|\s(?=(?:and|but|while|whereas|or|versus|vs\.?|than|against|compared|from)\s)"
     r"|\s(?=to\s)(?<=\bfrom\s[^;]{1,60})"

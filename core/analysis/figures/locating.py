@@ -44,8 +44,16 @@ def locate(claimed: Quantity, terms: set[str], sources: SourceFigures, tolerance
         candidates = nlargest(_MOST_CANDIDATES, candidates, key=promise)
     agreements = [(figure, agreement(claimed, figure, sources, tolerance)) for figure in candidates]
     matches = [figure for figure, found in agreements if found.rank >= Agreement.UNSETTLED.rank]
+    if claimed.is_range and not claimed.is_temporal:
+        # A range holds for a passage only if none of its like figures falls outside.
+        matches = [one for one in matches if one.quantity.is_range or _holds_throughout(claimed, one, tolerance)]
     bounded = [figure for figure, found in agreements if found is Agreement.BOUND_DROPPED]
     return Located(tuple(matches or _in_the_text(claimed, sources)), tuple(bounded))
+
+
+def _holds_throughout(claimed: Quantity, match: Figure, tolerance: float) -> bool:
+    alike = [figure.quantity for figure in match.passage.figures if figure.quantity.kind is match.quantity.kind]
+    return all(compare(claimed, found, tolerance) is not Agreement.DIFFERENT for found in alike)
 
 
 def agreement(claimed: Quantity, figure: Figure, sources: SourceFigures, tolerance: float) -> Agreement:
@@ -180,4 +188,6 @@ def _was_compared(claimed: Quantity, found: Quantity, pieces: list[str]) -> bool
     """Digits that were read as a figure have been compared as one, with their sign, unit and rate."""
     if len(pieces) == 1:
         return claimed.kind is not Kind.YEAR or found.is_temporal  # "2018 €m" heads a column
-    return found.text.lower().startswith(claimed.text.lower()) or bool(found.rates) or found.bound is not Bound.EXACT
+    if claimed.is_temporal or claimed.code:
+        return found.text.lower().startswith(claimed.text.lower())
+    return found.kind is not Kind.NUMBER or found.value < 0 or bool(found.rates) or found.bound is not Bound.EXACT

@@ -5,10 +5,10 @@ from fractions import Fraction
 from upheld.core.analysis.figures.workings import workings_of
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.quantities import Derivation, Kind, Quantity
-from upheld.core.quantities.targets import Target
 from upheld.core.quantities.formulas import read_formula
 from upheld.core.quantities.quantity import AMOUNT_KINDS
 from upheld.core.quantities.scales import SCALES, magnitude, scale_of
+from upheld.core.quantities.targets import Target
 
 # Days in a week and a year, weeks and months in a year, hours, minutes, per cent, and scales.
 _UNIT_CONSTANTS = frozenset({4, 7, 12, 24, 30, 52, 60, 100, 365, 3600, 1024, *SCALES})

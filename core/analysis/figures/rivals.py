@@ -26,8 +26,8 @@ class Contest(NamedTuple):
     """All of the claim's label that the sources use."""
     named: float
     """Of what tells the rival from the match, the share that the claim names."""
-    is_by_year: bool
-    """The claim's year is the rival's, and the match has another."""
+    is_by_time: bool
+    """The claim's year, or its side of a change, is the rival's, and the match has another."""
 
     @property
     def lead(self) -> float:
@@ -71,13 +71,14 @@ def contest(
     for_rival, for_match = sum(lead for lead in leads if lead > 0), -sum(lead for lead in leads if lead < 0)
     known = sum(weight for key, weight in weights.items() if key in sources.index or key in theirs or key in ours)
     telling = [key for key, weight in theirs.items() if weight > max(ours.get(key, 0), _NAMED)]
-    named = sum(label.get(key, 0) >= _NAMED for key in telling) / max(len(telling), 1)
-    is_by_year = len(_years(label)) == len(_years(ours)) == 1 and _years(ours) != _years(label) == _years(theirs)
-    return Contest(rival, for_rival, for_match, better[rival] - for_rival, known, named, is_by_year)
+    named = sum(label.get(key, 0) > _NAMED for key in telling) / max(len(telling), 1)
+    times = ([_times(one, prefix) for one in (label, ours, theirs)] for prefix in ("#year", "@"))
+    is_by_time = any(len(said) == len(stated) == 1 and stated != said == other for said, stated, other in times)
+    return Contest(rival, for_rival, for_match, better[rival] - for_rival, known, named, is_by_time)
 
 
-def _years(label: Label) -> set[str]:
-    return {key for key, weight in label.items() if key.startswith("#year") and weight > _NAMED}
+def _times(label: Label, prefix: str) -> set[str]:
+    return {key for key, weight in label.items() if key.startswith(prefix) and weight > _NAMED}
 
 
 def may_be_mistaken(
@@ -89,8 +90,11 @@ def may_be_mistaken(
         return False
     if (claimed.kind, found.kind) == (Kind.DATE, Kind.YEAR) or found.text.startswith("00"):
         return False
+    if claimed.kind in (Kind.NUMBER, Kind.MONEY) and not claimed.value and not claimed.noun:  # a scale, as in "$000"
+        return False
     if match and match.cell and is_value(match) and any(map(str.isdigit, claimed.text)):
-        return _are_alike_cells(match, figure) or _is_named_cell(claimed, label, match, figure, sources)
+        is_prose_of_its_kind = not figure.cell and found.kind is claimed.kind is not Kind.NUMBER
+        return _are_alike_cells(match, figure) or is_prose_of_its_kind
     if claimed.is_temporal or (claimed.kind is found.kind and claimed.kind not in (Kind.NUMBER, Kind.ORDINAL)):
         return True
     if figure.cell:
@@ -101,13 +105,15 @@ def may_be_mistaken(
 
 
 def _are_alike_cells(match: Figure, figure: Figure) -> bool:
-    """In one table, or under one name. A record's fields are alike only if their names have a word in common."""
+    """In one row, or under one name. A record's fields are alike only if their names have a word in common."""
     if not (match.cell and figure.cell) or family(match.quantity) != family(figure.quantity):
         return False
     table = match.passage.table
     if table and table.is_json:
         return not match.cell.name_terms.keys().isdisjoint(figure.cell.name_terms)
-    return table is figure.passage.table or match.cell.name == figure.cell.name
+    if not _is_near_in_size(match.quantity, figure.quantity):
+        return False
+    return match.passage.row is figure.passage.row or match.cell.name == figure.cell.name
 
 
 def _is_named_cell(

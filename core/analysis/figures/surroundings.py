@@ -32,7 +32,11 @@ class Surroundings:
     def evidence_groups(self, asked: Sequence[Quantity], evidence: Sequence[Quantity]) -> Iterator[Group]:
         known = [*(one.exact for one in _amounts(self._own)), *asked]
         is_direct = self._is_result or len(evidence) <= _FEW_FIGURES
-        groups = [Group([]), Group(known, evidence, is_direct=is_direct), Group([*known, *evidence], is_direct=is_direct)]
+        groups = [
+            Group([]),
+            Group(known, evidence, is_direct=is_direct),
+            Group([*known, *evidence], is_direct=is_direct),
+        ]
         return self._distinct(groups)
 
     def _distinct(self, groups: Iterable[Group]) -> Iterator[Group]:

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 
 import regex
 
@@ -26,6 +25,7 @@ _MOST_COMPARED = 60
 _MOST_MATCHES = 8
 _MOST_COUNTS_SHOWN = 2
 _LEAST_LEAD = 1.5
+_WHOLE_LABEL = 0.9
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Trace:
         """A figure of another value that fits the claim's label better than any match does."""
         if self.sure_rival or not self.contest or self.is_counted or (self.derivation and self.derivation.is_direct):
             return self.sure_rival
-        return self.contest.rival if self.contest.lead >= _LEAST_LEAD or self.contest.cover > 0.9 else None
+        return self.contest.rival if self.contest.lead >= _LEAST_LEAD or self.contest.cover > _WHOLE_LABEL else None
 
     @property
     def is_accounted_for(self) -> bool:

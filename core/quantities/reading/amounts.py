@@ -12,6 +12,7 @@ from upheld.core.quantities.units import convert
 LETTER_SCALES = {"k": 10**3, "m": 10**6, "mm": 10**6, "b": 10**9, "t": 10**12}
 _SUBUNITS = {"hour": "minute", "minute": "second", "year": "month", "foot": "inch", "pound": "ounce"}
 _PERCENT = Unit(Kind.PERCENT, "percent", "percent")
+_LATEST_NETWORK = 6
 _NO_UNIT = Unit(Kind.NUMBER)
 
 
@@ -226,6 +227,8 @@ def _counted(numeral: Numeral, tokens: Tokens, lexicon: Lexicon) -> Quantity | N
         return _amount(percent, _PERCENT, tokens)._replace(weak=numeral.weak)
     noun = _noun_at(tokens, after, lexicon)
     if tokens.is_glued(after) and tokens.is_word(after) and tokens.is_digits(after - 1):
+        if tokens.raw[after] == "G" and (numeral.value > _LATEST_NETWORK or numeral.step < 1):  # as `df` prints it
+            return _amount(numeral._replace(after=after + 1), lexicon.symbols["GB"], tokens)
         if noun != "x":
             return None  # a name such as 5G or 3D
         numeral, noun = numeral._replace(after=after + 1), None if tokens.is_digits(after + 1) else "times"
