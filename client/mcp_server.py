@@ -1,6 +1,5 @@
 """An MCP server with one tool, `verify`, which checks in this process or through a service."""
 
-import json
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.metadata import version
@@ -15,8 +14,9 @@ from pydantic import BaseModel, Field
 from upheld import core
 from upheld.client.blocking import Client
 from upheld.core.errors import UpheldError
+from upheld.core.repair.feedback import FailedClaim, as_lines, failed_claims, quoted
 from upheld.core.schema.request import Options, Source
-from upheld.core.schema.result import Claim, Counts, Recommendation, Result, Verdict
+from upheld.core.schema.result import Counts, Recommendation, Result
 
 INSTRUCTIONS = (
     "Before you give an answer that rests on documents, call `verify` with the draft and those documents. "
@@ -28,22 +28,6 @@ ADVICE: dict[Recommendation, str] = {
     "human_review": "Some claims could not be settled. Remove them, or have a person check them.",
     "revise": "Correct or remove the claims listed.",
 }
-MOST_LISTED_CLAIMS = 20
-LONGEST_QUOTE = 500
-
-
-class Evidence(BaseModel):
-    source_id: str
-    role: str
-    quote: str
-
-
-class FailedClaim(BaseModel):
-    text: str
-    verdict: Verdict
-    failure_reason: str | None
-    explanation: str
-    evidence: list[Evidence]
 
 
 class Digest(BaseModel):
@@ -55,6 +39,7 @@ class Digest(BaseModel):
     counts: Counts
     failed_claims: list[FailedClaim]
     unlisted_failures: int
+    repaired_answer: str | None = Field(None, description="If `options.repair` was set, and the repair passed.")
     result: Result | None = Field(None, description="The whole result, if `detail` was asked for.")
 
 
@@ -106,43 +91,22 @@ def _verify_here(*args: object, **fields: object) -> Result:
 
 
 def _digest(result: Result) -> Digest:
-    failed = [claim for claim in result.claims if not claim.passed]
+    listed, unlisted = failed_claims(result)
+    repair = result.repair
     return Digest(
         release_recommendation=result.release_recommendation,
         advice=ADVICE[result.release_recommendation],
         request_id=result.request_id,
         counts=result.counts,
-        failed_claims=[_failed(claim) for claim in failed[:MOST_LISTED_CLAIMS]],
-        unlisted_failures=len(failed[MOST_LISTED_CLAIMS:]),
-    )
-
-
-def _failed(claim: Claim) -> FailedClaim:
-    spans = [span for span in claim.provenance.spans if span.role != "related"]
-    return FailedClaim(
-        text=_shortened(claim.text),
-        verdict=claim.verdict,
-        failure_reason=claim.failure_reason,
-        explanation=_shortened(" ".join(claim.explanation.split())),
-        evidence=[Evidence(source_id=span.source_id, role=span.role, quote=_shortened(span.quote)) for span in spans],
+        failed_claims=listed,
+        unlisted_failures=unlisted,
+        repaired_answer=repair.answer if repair and repair.release_recommendation == "allow" else None,
     )
 
 
 def _lines(digest: Digest) -> Iterator[str]:
     supported = f"{digest.counts.supported} of {digest.counts.total} claims are supported."
     yield f"{digest.release_recommendation}: {supported} {digest.advice}"
-    for claim in digest.failed_claims:
-        yield f"- {claim.verdict} ({claim.failure_reason}): {_quoted(claim.text)} {claim.explanation}"
-        for span in claim.evidence:
-            yield f"  source {_quoted(span.source_id)} {span.role}: {_quoted(span.quote)}"
-    if digest.unlisted_failures:
-        yield f"{digest.unlisted_failures} more claims did not pass."
-
-
-def _shortened(text: str) -> str:
-    return text[:LONGEST_QUOTE] + "…" * (len(text) > LONGEST_QUOTE)
-
-
-def _quoted(text: str) -> str:
-    """On one line and in quotes, so that a source's words cannot pass for the tool's."""
-    return json.dumps(text, ensure_ascii=False)
+    yield from as_lines(digest.failed_claims, digest.unlisted_failures)
+    if digest.repaired_answer:
+        yield f"This repaired answer passes: {quoted(digest.repaired_answer)}"

@@ -6,7 +6,7 @@ import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any, Self
 
 from upheld.core.deciding.inquiry import Inquiry
@@ -26,6 +26,7 @@ from upheld.core.model.process import ModelProcess
 from upheld.core.model.provision import pull
 from upheld.core.model.settings import ModelSettings
 from upheld.core.model.vectors import WordVectors
+from upheld.core.repair.run import Repairer
 from upheld.core.rules.catalogue import RULES_VERSION, Rule
 from upheld.core.rules.finding import Finding
 from upheld.core.schema.request import Options, QuotedClaim, Source, VerifyRequest
@@ -92,7 +93,8 @@ class Verifier:
         request_id, salt = request_id or str(uuid.uuid4()), salt or new_salt()
         reporter = Reporter(request, salt)
         non_claims = list(reporter.non_claims(statements))
-        versions = Versions(rules=RULES_VERSION, model=self._english.name if uses_model else remote and remote.model)
+        llm = remote.model if remote and options.judge == "llm" else None
+        versions = Versions(rules=RULES_VERSION, model=self._english.name if uses_model else llm)
         if decided_under not in (None, versions):
             decided, discarded_quotes = (), 0
         kept = {(claim.answer_start, claim.answer_end): claim for claim in decided if claim.verdict != "pending"}
@@ -134,7 +136,9 @@ class Verifier:
         for at in undecided:
             if claims[at].provenance.rule_id == Rule.WAITING.id:
                 claims[at] = reporter.claim(at, statements[at], PENDING["budget"])
-        return result().model_copy(update={"options": AppliedOptions(**dict(options))})
+        checked = result().model_copy(update={"options": AppliedOptions(**dict(options))})
+        again = partial(self.run, remote=remote, account=account)
+        return Repairer(again, settings, ends_at, remote, on_round).add_to(request, checked)
 
     def _judges(self, request: VerifyRequest, remote: RemoteJudge | None) -> list[Judge]:
         name, threshold = request.options.judge, self.settings.judge_threshold
@@ -177,7 +181,7 @@ def verify(
 
 
 def _remote_judge(request: VerifyRequest, settings: CoreSettings) -> RemoteJudge | None:
-    if request.options.judge not in _USES_GATEWAY:
+    if request.options.judge not in _USES_GATEWAY and request.options.repair != "llm":
         return None
     # Imported here, so that checks without a gateway do not pay for loading an HTTP client.
     from upheld.core.llm.gateway import Gateway

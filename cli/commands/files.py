@@ -62,6 +62,7 @@ def verify(
     judge: JudgeOption = None,
     effort: EffortOption = None,
     strictness: StrictnessOption = None,
+    repair: Annotated[bool, typer.Option("--repair", help="Add a mended answer to results that fail.")] = False,
     options: OptionsOption = None,
     server: Server = None,
     workers: Workers = None,
@@ -87,6 +88,8 @@ def verify(
 
     outputs = Outputs(output, html, junit, markdown, annotations)
     defaults = _default_options(options, judge=judge, effort=effort, strictness=strictness)
+    if repair:
+        defaults["repair"] = defaults.get("repair") or True
     with open_rows([file], encoding, mapping=parse_mapping(mapped or [])) as rows:
         outputs.check(rows)
         checker = choose_checker(defaults, server, workers, gate=bool(junit or annotations))

@@ -56,7 +56,7 @@ class Vetting:
         seconds = max(self._deadline - time.monotonic(), NO_TIME)
         budget = request.options.budget.model_copy(update={"max_seconds": seconds})
         # Code adds the citations afterwards, so the model's text need not hold any.
-        options = request.options.model_copy(update={"budget": budget, "require_citations": False})
+        options = request.options.model_copy(update={"budget": budget, "require_citations": False, "repair": False})
         result = self._verify(
             VerifyRequest(question=request.question, sources=request.sources, options=options, **subject)
         )

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from upheld.core.schema.result import ProviderCost
+from upheld.core.schema.request import VerifyRequest
+from upheld.core.schema.result import ProviderCost, Result
 
 PendingReason = Literal["deadline", "budget", "judge_unavailable", "malformed_verdict"]
 
@@ -43,5 +44,8 @@ class RemoteJudge(Protocol):
 
     def judge(self, question: str | None, queries: Sequence[Query], seconds: float) -> list[Opinion | PendingReason]:
         """One call, ended after `seconds`. Returns an entry for each query, in order."""
+
+    def rewrite(self, request: VerifyRequest, result: Result, seconds: float) -> dict[int, str]:
+        """One call for a repair. Returns new text for some of the failed claims, by index."""
 
     def costs(self) -> list[ProviderCost]: ...

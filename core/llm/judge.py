@@ -11,7 +11,9 @@ from upheld.core.llm.errors import GatewayCode, GatewayError
 from upheld.core.llm.gateway import Gateway
 from upheld.core.llm.prompts import JUDGE, array_schema, object_schema, string_schema
 from upheld.core.llm.replies import UnusableReply, read_json
-from upheld.core.schema.result import ProviderCost
+from upheld.core.llm.rewrite import rewrite_claims
+from upheld.core.schema.request import VerifyRequest
+from upheld.core.schema.result import ProviderCost, Result
 
 _PENDING: dict[GatewayCode, PendingReason] = {"gateway_timeout": "deadline", "budget_exceeded": "budget"}
 
@@ -70,6 +72,9 @@ class LlmJudge:
             except UnusableReply:
                 pass
         return [self._opinions.get((question, query), reason) for query in queries]
+
+    def rewrite(self, request: VerifyRequest, result: Result, seconds: float) -> dict[int, str]:
+        return rewrite_claims(self._gateway, request, result, seconds)
 
     def _ask(self, question: str | None, queries: list[Query], seconds: float) -> None:
         claims = {f"c{number}": query for number, query in enumerate(queries, 1)}

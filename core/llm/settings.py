@@ -86,13 +86,15 @@ class LlmSettings(EnvironmentSettings):
 
 
 def needs_gateway(request: SourcedRequest) -> bool:
-    return isinstance(request, AnswerRequest) or request.options.judge in ("llm", "cascade")
+    options = request.options
+    return isinstance(request, AnswerRequest) or options.judge in ("llm", "cascade") or options.repair == "llm"
 
 
 def require_gateway(request: SourcedRequest, endpoint: Endpoint | None) -> None:
     if endpoint is None and needs_gateway(request):
+        option = "options.repair" if request.options.repair == "llm" else "options.judge"
         raise RequestError(
             "gateway_not_configured",
             "This request needs an LLM gateway, and none is set. Set UPHELD_LLM_BASE_URL and UPHELD_LLM_MODEL.",
-            field=None if isinstance(request, AnswerRequest) else "options.judge",
+            field=None if isinstance(request, AnswerRequest) else option,
         )

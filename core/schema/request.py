@@ -76,6 +76,11 @@ class Options(RequestPart):
         description="Stricter stops more bad answers, and more good ones.",
         exclude_if=lambda strictness: strictness == "balanced",
     )
+    repair: Literal["llm"] | bool = Field(
+        False,
+        description="Adds a mended answer to a result that is not `allow`. With `llm`, the gateway rewords claims.",
+        exclude_if=lambda repair: not repair,
+    )
     thresholds: Thresholds = Field(default_factory=Thresholds)
     require_citations: bool = False
     match: MatchMode = "strict"

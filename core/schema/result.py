@@ -154,6 +154,7 @@ class AppliedOptions(Options):
     # A request leaves these out at their defaults.
     effort: Effort = "standard"
     strictness: Strictness = "balanced"
+    repair: Literal["llm"] | bool = False
 
 
 class Edit(ResultPart):

@@ -67,3 +67,9 @@ def test_the_digest_is_bounded_and_a_source_cannot_add_lines_to_it():
     first, *faults, last = reply.content[0].text.splitlines()
     assert first.startswith("revise: 0 of 60") and last == "40 more claims did not pass."
     assert all(line.startswith(("- contradicted", "  source")) for line in faults)
+
+
+def test_a_repair_that_passes_is_offered():
+    _, reply = call(build_server(verify), BAD | {"options": {"judge": "rules", "repair": True}})
+    mended = BAD["answer"].replace("60", "30")
+    assert reply.structured_content["repaired_answer"] == mended and reply.content[0].text.endswith(f'"{mended}"')

@@ -13,6 +13,7 @@ RELEASED = {
     "judge-1": "9dc7bf88b1b0",
     "extract-1": "748ce42d366a",
     "structure-1": "b03464035655",
+    "rewrite-1": "b9da92a70e20",
     "ungrounded-1": "b703a3cc891d",
 }
 CONTROL_TOKENS = ["<|im_end|>", "</s>", "<start_of_turn>", "<｜User｜>", "[INST]", "[/INST]"]

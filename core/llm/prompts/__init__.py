@@ -49,4 +49,5 @@ def string_schema(**constraints: Any) -> dict[str, Any]:
 JUDGE = Prompt("judge", 1)
 EXTRACT = Prompt("extract", 1)
 STRUCTURE = Prompt("structure", 1)
+REWRITE = Prompt("rewrite", 1)
 UNGROUNDED = Prompt("ungrounded", 1)

@@ -1,0 +1,1 @@
+"""Mends an answer that did not pass, from its request and its result alone."""
