@@ -23,7 +23,7 @@ type AnswerRequest struct {
 	Options      *Options               `json:"options,omitempty"`
 	OutputSchema *OutputSchema          `json:"output_schema,omitempty"`
 	Question     string                 `json:"question"`
-	// A source may also be a bare string.
+	// A source may also be a string, a retriever's document or a JSON record.
 	Sources    []Source `json:"sources,omitempty"`
 	WebhookURL string   `json:"webhook_url,omitempty"`
 }
@@ -40,7 +40,10 @@ type Options struct {
 	// One of: "strict", "lenient".
 	Match            string   `json:"match,omitempty"`
 	NumericTolerance *float64 `json:"numeric_tolerance,omitempty"`
-	RequireCitations *bool    `json:"require_citations,omitempty"`
+	// Adds a mended answer to a result that is not `allow`. With `llm`, the gateway rewords
+	// claims. One of: "llm", true, false.
+	Repair           interface{} `json:"repair"`
+	RequireCitations *bool       `json:"require_citations,omitempty"`
 	// Stricter stops more bad answers, and more good ones. One of: "lenient", "balanced",
 	// "strict".
 	Strictness string      `json:"strictness,omitempty"`
@@ -259,7 +262,9 @@ type AppliedOptions struct {
 	// One of: "strict", "lenient".
 	Match            string  `json:"match"`
 	NumericTolerance float64 `json:"numeric_tolerance"`
-	RequireCitations bool    `json:"require_citations"`
+	// One of: "llm", true, false.
+	Repair           interface{} `json:"repair"`
+	RequireCitations bool        `json:"require_citations"`
 	// One of: "lenient", "balanced", "strict".
 	Strictness string     `json:"strictness"`
 	Thresholds Thresholds `json:"thresholds"`
@@ -717,7 +722,7 @@ type VerifyRequest struct {
 	Metadata map[string]interface{} `json:"metadata,omitempty"`
 	Options  *Options               `json:"options,omitempty"`
 	Question string                 `json:"question,omitempty"`
-	// A source may also be a bare string.
+	// A source may also be a string, a retriever's document or a JSON record.
 	Sources    []Source `json:"sources,omitempty"`
 	WebhookURL string   `json:"webhook_url,omitempty"`
 }

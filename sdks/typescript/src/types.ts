@@ -69,9 +69,11 @@ export interface components {
             question: string;
             /**
              * Sources
-             * @description A source may also be a bare string.
+             * @description A source may also be a string, a retriever's document or a JSON record.
              */
-            sources?: (components["schemas"]["Source"] | string)[];
+            sources?: (components["schemas"]["Source"] | string | {
+                [key: string]: unknown;
+            })[];
             /**
              * Webhook Url
              * @default null
@@ -212,6 +214,11 @@ export interface components {
              * @default 0.01
              */
             numeric_tolerance: number;
+            /**
+             * Repair
+             * @default false
+             */
+            repair: "llm" | boolean;
             /**
              * Require Citations
              * @default false
@@ -1015,6 +1022,12 @@ export interface components {
              */
             numeric_tolerance?: number;
             /**
+             * Repair
+             * @description Adds a mended answer to a result that is not `allow`. With `llm`, the gateway rewords claims.
+             * @default false
+             */
+            repair?: "llm" | boolean;
+            /**
              * Require Citations
              * @default false
              */
@@ -1776,9 +1789,11 @@ export interface components {
             question?: string | null;
             /**
              * Sources
-             * @description A source may also be a bare string.
+             * @description A source may also be a string, a retriever's document or a JSON record.
              */
-            sources?: (components["schemas"]["Source"] | string)[];
+            sources?: (components["schemas"]["Source"] | string | {
+                [key: string]: unknown;
+            })[];
             /**
              * Webhook Url
              * @default null
