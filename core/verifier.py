@@ -7,7 +7,7 @@ import uuid
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any, Self
 
 from upheld.core.analysis.grounding import RequestContext
@@ -26,6 +26,7 @@ from upheld.core.model.provision import pull
 from upheld.core.model.readers import Readers
 from upheld.core.model.settings import ModelSettings
 from upheld.core.model.vectors import WordVectors
+from upheld.core.repair.run import Repairer
 from upheld.core.rules.catalogue import RULES_VERSION
 from upheld.core.schema.request import Options, QuotedClaim, Source, VerifyRequest
 from upheld.core.schema.result import AppliedOptions, Claim, Result, Versions
@@ -90,7 +91,8 @@ class Verifier:
         index = self._indexes.get(account, request.sources, self._word_vectors() if uses_model else None)
         context = read_request(request, index)
         rounds = Rounds(self._judges(context, remote), settings, ends_at)
-        model = self._readers.name(with_large=options.effort != "fast") if uses_model else remote and remote.model
+        llm = remote.model if remote and options.judge == "llm" else None
+        model = self._readers.name(with_large=options.effort != "fast") if uses_model else llm
         versions = Versions(rules=RULES_VERSION, model=model)
         progress = Progress(request, context.statements, request_id or str(uuid.uuid4()), salt or new_salt(), versions)
         if decided_under in (None, versions):
@@ -114,7 +116,9 @@ class Verifier:
                 progress.record(at, *decide(check, request.answer_text))
         for at in progress.undecided():
             progress.record(at, PENDING["budget"])
-        return result().model_copy(update={"options": AppliedOptions(**dict(options))})
+        checked = result().model_copy(update={"options": AppliedOptions(**dict(options))})
+        again = partial(self.run, remote=remote, account=account)
+        return Repairer(again, settings, ends_at, remote, on_round).add_to(request, checked)
 
     def _judges(self, request: RequestContext, remote: RemoteJudge | None) -> list[Judge]:
         name, threshold = request.options.judge, self.settings.judge_threshold
@@ -157,7 +161,7 @@ def verify(
 
 
 def _remote_judge(request: VerifyRequest, settings: CoreSettings) -> RemoteJudge | None:
-    if request.options.judge not in _USES_GATEWAY:
+    if request.options.judge not in _USES_GATEWAY and request.options.repair != "llm":
         return None
     # Imported here, so that checks without a gateway do not pay for loading an HTTP client.
     from upheld.core.llm.gateway import Gateway

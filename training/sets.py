@@ -30,7 +30,7 @@ SETS = {
     "ragtruth_summary": TrainingSet(_RAGTRUTH, 3, 0.3, fit_weight=1),
     "ragtruth_data2txt": TrainingSet(_RAGTRUTH, 4.5, 0.3, fit_weight=1),
     "defacto": TrainingSet("DeFacto, Liu et al. 2023 (MIT)", 2.5, 0.7),
-    "bump": TrainingSet("BUMP, Ma et al. 2023 (MIT)", 2.5, 0.25),
+    "bump": TrainingSet("BUMP, Ma et al. 2023 (MIT)", 2.5, 0.8),
     "summedits": TrainingSet(
         "SummEdits, Laban et al. 2023 (Apache-2.0)", 2.5, claims_kept=0.2, fit_weight=0.5, fit_answers=200
     ),

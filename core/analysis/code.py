@@ -7,9 +7,10 @@ import regex
 
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.text.markup import INLINE_CODE
+from upheld.core.text.quotes import occurrences
 from upheld.core.text.ranges import Range
 
-_COMMENT = regex.compile(r"(?m)(?:^|(?<=\s))(?:#|//|-- ).*$")
+_COMMENT_OR_PLACEHOLDER = regex.compile(r"(?m)(?:^|(?<=\s))(?:#|//|-- ).*$|<[\w -]{1,40}>")
 _PART = regex.compile(
     r"(?<![\w-])(?P<flag>--?[A-Za-z][\w.-]*\w|-[A-Za-z]\b)|(?<![\w/:.])(?P<path>(?:/[\w.-]+)+)"
     r"|(?P<name>[A-Za-z_]\w*)|(?P<number>\d+(?:\.\d+)*)"
@@ -35,7 +36,7 @@ def read_code(grounding: Grounding) -> Code | None:
     """None for a claim with no code, in a block or inline."""
     statement, request = grounding.statement, grounding.request
     inline = INLINE_CODE.findall(statement.range.of(request.answer))
-    code = _COMMENT.sub("", statement.text) if statement.is_code else " ".join(inline)
+    code = _COMMENT_OR_PLACEHOLDER.sub("", statement.text) if statement.is_code else " ".join(inline)
     if not code and not statement.is_code:
         return None
     texts = [request.question.text, *(source.text for source in request.index.sources)]
@@ -49,8 +50,8 @@ def read_code(grounding: Grounding) -> Code | None:
 
 def _holds(text: str, part: regex.Match[str]) -> bool:
     """As a whole token, in the same letter case. The start of a path is another path."""
-    wanted, at = part[0], -1
-    while (at := text.find(wanted, at + 1)) >= 0:
+    wanted = part[0]
+    for at in occurrences(text, wanted):
         before, after = text[at - 1 : at], text[at + len(wanted) :][:2]
         goes_on = regex.match(r"\w|/\w" if part["path"] else r"\w|-\w" if part["flag"] else r"[^\W_]", after)
         if not goes_on and not (before.isalnum() and not part["path"]):

@@ -43,13 +43,16 @@ def possible_dissenter(grounding: Grounding) -> Passage | None:
 
 
 def _from_other_sources(grounding: Grounding) -> list[Passage]:
-    return [other for other in grounding.evidence.ranked if other.source != grounding.anchor.source]
+    """Two results of tools do not conflict: what they report on changes between calls."""
+    anchor = grounding.anchor
+    others = (other for other in grounding.evidence.ranked if other.source != anchor.source)
+    return [other for other in others if not (other.tool_call and anchor.tool_call)]
 
 
 def _over_figures(grounding: Grounding, traces: Sequence[Trace]) -> Iterator[Conflict]:
     for trace in traces:
         agreeing = {match.passage.source for match in trace.matches}
-        others = [other for other in grounding.evidence.ranked if other.source not in agreeing]
+        others = [other for other in _from_other_sources(grounding) if other.source not in agreeing]
         for match in trace.matches[:1]:
             twins = (other for other in others if _are_twins(grounding, match.passage, other))
             for rival in (figure for twin in twins for figure in twin.figures if _differ_only_here(match, figure)):

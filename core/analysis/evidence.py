@@ -33,6 +33,7 @@ _RELEVANCE_SHARE = 0.2
 _NEIGHBOUR_BONUS = 1.4
 # One stretch of text reads better than scraps of several.
 _OTHER_SOURCE_SHARE = 0.75
+_CUT_COPY_SHARE = 0.5
 _WELL_COVERED = 0.7
 _LEAST_GAIN = 0.07
 _OPENS_RESTRICTION = LEXICON.pattern("opens_restriction")
@@ -190,6 +191,7 @@ class Search:
         matches, relevance = self._matches[:, positions], self._relevance[positions]
         # Of two passages that match alike, the shorter is more likely to be about the claim.
         appeal = np.array([(1 + passage.tokens / 40) ** -0.25 for passage in candidates], np.float32)
+        appeal[[passage in self._index.cut_copies for passage in candidates]] *= _CUT_COPY_SHARE
         ranked = [candidates[at] for at in np.argsort(-relevance * appeal, kind="stable")[:_RANKED] if relevance[at]]
         covered = np.zeros(len(matches), np.float32)
         picks: list[Passage] = []

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import regex
 
-from upheld.core.claims.grammar import QUESTION_WORDS, as_statement, subject_of
+from upheld.core.claims.grammar import QUESTION_WORDS, as_statement, has_verb, subject_of
 from upheld.core.language import LEXICON
 from upheld.core.quantities import Quantity, read_quantities
 from upheld.core.text.markup import plain
@@ -62,7 +62,9 @@ class Question:
         stated = []
         for sentence in self._sentences:
             if not _is_question(sentence):
-                stated += [sentence] if _FIRST_PERSON.search(sentence) else []
+                # Beside a question, a whole sentence sets the scene; alone, it is a request or a search.
+                sets_the_scene = len(self._sentences) > 1 and has_verb(sentence) and self.asked[:-1] not in sentence
+                stated += [sentence] if sets_the_scene or _FIRST_PERSON.search(sentence) else []
             elif clause := _LEADING_CLAUSE.match(sentence) or _TRAILING_CLAUSE.search(sentence):
                 stated.append(clause[0])
         facts = [part.strip(",;:.-–— ") for part in stated if not _NOT_A_FACT.search(part)]

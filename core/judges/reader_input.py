@@ -5,6 +5,7 @@ figures that code found equal are written the claim's way, qualifiers that the a
 notes follow in brackets. Any change here needs a refit: see training/README.md.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import regex
@@ -16,6 +17,7 @@ from upheld.core.analysis.premise import focused_text, write_premise
 from upheld.core.claims.grammar import subject_of
 from upheld.core.quantities import Agreement, Quantity, compare
 from upheld.core.sources.passage import Passage
+from upheld.core.text.quotes import occurrences
 from upheld.core.text.words import read_terms
 
 _LONGEST_TITLE_CHARS = 120
@@ -23,6 +25,10 @@ _MOST_NOTES = 4
 _MOST_BEYOND = 3
 _MID_BEFORE = regex.compile(r"(?r)[\p{Latin}\d]|\d[.,:]")
 _MID_AFTER = regex.compile(r"[\p{Latin}\d]|[.,:]\d")
+_NUMBER = regex.compile(r"\d[\d,.]*\d|\d")
+_ABOUT_THE_ASKER = regex.compile(
+    r"(?i)\byou['’](?:re|ve)|\byou (?:are|were)\b|\b(?:since|as|because|so) your?\b|\bin your case"
+)
 _FORM_SIGNS = {"heading": "# ", "code": "Code: "}
 
 
@@ -54,7 +60,9 @@ def _premise(analysis: Analysis) -> str:
 
 
 def _notes(analysis: Analysis) -> list[str]:
-    notes = [trace.note for trace in analysis.traces if (trace.derivation or trace.remark) and trace.note]
+    worked_out = [trace.note for trace in analysis.traces if (trace.derivation or trace.remark) and trace.note]
+    # One sum, turned round for each of its figures, is told once.
+    notes = list({frozenset(_NUMBER.findall(note)) or note: note for note in worked_out}.values())
     notes += [
         f"{trace.rival.quantity.text} may fit, not {trace.claimed.text}" for trace in analysis.traces if trace.rival
     ]
@@ -72,7 +80,7 @@ def _notes(analysis: Analysis) -> list[str]:
 def _hypothesis(analysis: Analysis) -> str:
     """What is given, and not to be judged, comes first in brackets."""
     statement = analysis.grounding.statement
-    given = " ".join(filter(None, [_situation(analysis), statement.background]))
+    given = " ".join(filter(None, [_situation(analysis), _said_elsewhere(analysis), statement.background]))
     text = _FORM_SIGNS.get(statement.form, "") + statement.text
     return " ".join(filter(None, [given and f"({given})", statement.context, text]))
 
@@ -84,9 +92,16 @@ def _situation(analysis: Analysis) -> str:
     unheld = statement.all_terms.keys() - grounding.evidence.terms
     is_drawn_on = not unheld.isdisjoint(read_terms(situation)) or any(trace.given for trace in analysis.traces)
     meets_condition = any(one.kept_by in (None, "question") and one.type != "hedge" for one in analysis.qualifiers)
-    is_wanted = is_drawn_on or meets_condition or statement.form == "reply" or statement.background.endswith("?")
+    is_answering = statement.form == "reply" or statement.background.endswith("?")
+    is_wanted = is_drawn_on or meets_condition or is_answering or _ABOUT_THE_ASKER.search(statement.text)
     is_told = situation.lower() in f"{statement.background} {statement.context}".lower()
     return f"{situation}." if is_wanted and not is_told else ""
+
+
+def _said_elsewhere(analysis: Analysis) -> str:
+    """A reader sees one sentence, and would miss a condition that another one states."""
+    kept = next((one for one in analysis.qualifiers if one.kept_by == "answer" and not one.passage.cells), None)
+    return f"Also said: {kept.text[:_LONGEST_TITLE_CHARS].rstrip('.')}." if kept else ""
 
 
 def _titles(analysis: Analysis) -> dict[int, str]:
@@ -110,12 +125,10 @@ def _annotated(analysis: Analysis, passage: Passage) -> str:
     # Guillemets in a source must not pass for ours.
     text = text.replace("«", '"').replace("»", '"')
     text = _with_links(analysis.grounding, passage, text)
-    for qualifier in analysis.qualifiers:
-        if qualifier.passage is passage and not qualifier.kept_by:
-            text = _replace(text, qualifier.text, f"«{qualifier.text}»")
-    for found, claimed in {match.quantity.text: (match.quantity, claimed) for claimed, match in matches}.values():
-        text = _replace(text, found.text, _restated(found, claimed))
-    return text
+    dropped = [one.text for one in analysis.dropped_qualifiers if one.passage is passage and not passage.cells]
+    text = _replace(text, {qualifier: f"«{qualifier}»" for qualifier in dropped})
+    restated = {match.quantity.text: _restated(match.quantity, claimed) for claimed, match in matches}
+    return _replace(text, restated)
 
 
 def _with_links(grounding: Grounding, passage: Passage, text: str) -> str:
@@ -135,23 +148,23 @@ def _with_links(grounding: Grounding, passage: Passage, text: str) -> str:
 
 def _restated(found: Quantity, claimed: Quantity) -> str:
     agreement = compare(claimed, found)
-    if (
-        not agreement.supports
-        or (digits_of(found) == digits_of(claimed) and not found.is_range)
-        or claimed.text in found.text
-    ):
+    is_plain = not (claimed.weak or found.weak) and claimed.is_range == found.is_range
+    looks_alike = (digits_of(found) == digits_of(claimed) and not found.is_range) or claimed.text in found.text
+    if not (agreement.supports and is_plain) or looks_alike or claimed.rates != found.rates:
         return found.text
-    same_terms = (found.bound.direction, found.rates, found.kind) == (
+    is_same = agreement is Agreement.EQUAL and (found.bound.direction, found.kind) == (
         claimed.bound.direction,
-        claimed.rates,
         claimed.kind,
     )
-    return claimed.text if agreement is Agreement.EQUAL and same_terms else f"{found.text} ({claimed.text})"
+    return claimed.text if is_same else f"{found.text} ({claimed.text})"
 
 
-def _replace(text: str, old: str, new: str) -> str:
-    """Whole words and numbers only: "5" is not in "15" or "5.5"."""
-    pieces = text.split(old)
-    for piece in pieces[1:]:
-        pieces[0] += (old if _MID_BEFORE.match(pieces[0]) or _MID_AFTER.match(piece) else new) + piece
-    return pieces[0]
+def _replace(text: str, replacements: Mapping[str, str]) -> str:
+    """In one pass, and whole words and numbers only: "5" is not in "15" or "5.5"."""
+    pieces, done = [], 0
+    places = ((at, old) for old, new in replacements.items() if old != new for at in occurrences(text, old))
+    for at, old in sorted(places, key=lambda place: (place[0], -len(place[1]))):
+        if at >= done and not (_MID_BEFORE.match(text, 0, at) or _MID_AFTER.match(text, at + len(old))):
+            pieces += [text[done:at], replacements[old]]
+            done = at + len(old)
+    return "".join([*pieces, text[done:]])

@@ -12,7 +12,9 @@ from upheld.core.llm.errors import GatewayCode, GatewayError
 from upheld.core.llm.gateway import Gateway
 from upheld.core.llm.prompts import JUDGE, array_schema, object_schema, string_schema
 from upheld.core.llm.replies import UnusableReply, read_json
-from upheld.core.schema.result import ProviderCost
+from upheld.core.llm.rewrite import rewrite_claims
+from upheld.core.schema.request import VerifyRequest
+from upheld.core.schema.result import ProviderCost, Result
 
 _PENDING: dict[GatewayCode, PendingReason] = {"gateway_timeout": "deadline", "budget_exceeded": "budget"}
 # Each quote is searched for and each formula recomputed, so a reply's length must not set the cost of reading it.
@@ -80,6 +82,9 @@ class LlmJudge:
         except GatewayError as error:
             reason = _PENDING.get(error.code, "judge_unavailable")
         return [opinions.get(query, reason) for query in queries]
+
+    def rewrite(self, request: VerifyRequest, result: Result, seconds: float) -> dict[int, str]:
+        return rewrite_claims(self._gateway, request, result, seconds)
 
     def _ask(self, conversation: Conversation, queries: list[Query], seconds: float) -> dict[Query, Opinion] | None:
         """None if the reply was cut off, as one for fewer claims may not be."""

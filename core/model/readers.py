@@ -10,7 +10,7 @@ class Readers:
         self.english_settings = settings.model_copy(update={"multilingual": False})
         small, large = choose(self.english_settings), choose_large(settings)
         self.small = ModelProcess(self.english_settings)
-        self.large = large and ModelProcess(self.english_settings, large)
+        self.large = ModelProcess(self.english_settings, large) if large else None
         self.multilingual = (
             ModelProcess(settings) if settings.multilingual else self.small if small.multilingual else None
         )

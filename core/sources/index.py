@@ -34,6 +34,7 @@ _NAME = regex.compile(r"\p{Lu}\w+")
 _CONTEXT_STRENGTH = 0.6
 _LEAST_SIMILARITY = 0.32
 _MOST_NEIGHBOURS = 4
+_MOST_COPIES = 20
 _LARGEST_FLOAT = Fraction(10**300)
 
 
@@ -87,6 +88,21 @@ class SourceIndex:
     def tool_results(self) -> dict[ToolCall, Passage]:
         """Each distinct call and outcome, with the last passage that comes from it."""
         return {passage.tool_call: passage for passage in self.passages if passage.tool_call}
+
+    @cached_property
+    def cut_copies(self) -> set[Passage]:
+        """Chunks overlap: the passages at a chunk's edge that another source has whole."""
+        edges = {self.passages[at] for source in range(len(self.sources)) for at in self._edges_of(source)}
+        return {edge for edge in edges if not edge.cells and self._is_inside_another(edge)}
+
+    def _edges_of(self, source: int) -> list[int]:
+        positions = self.within([source])
+        return [*positions[:1], *positions[-1:]]
+
+    def _is_inside_another(self, edge: Passage) -> bool:
+        rarest = min(list(edge.terms)[1:-1], key=lambda term: len(self._own[term]), default="")
+        others = (other for other in self.holding(rarest)[:_MOST_COPIES] if other.source != edge.source)
+        return any(len(other.text) > len(edge.text) + 1 and edge.text in other.text for other in others)
 
     def is_outdated(self, source: int, place: Range) -> bool:
         return source in self.superseded or bool(self._is_outdated[self.overlapping(source, place)].any())

@@ -97,7 +97,7 @@ class QuoteFinder:
     def find(self, quote: str, mode: MatchMode = "strict") -> Located | None:
         if not any(character.isalnum() for character in quote):
             return None
-        for at in _occurrences(self._text, quote):
+        for at in occurrences(self._text, quote):
             if self._is_whole(at, at + len(quote)):
                 return Located(at, at + len(quote), "exact")
         self._normalised = self._normalised or _Rewritten(_normalised_pieces(self._text))
@@ -113,7 +113,7 @@ class QuoteFinder:
         return None
 
     def _places(self, rewritten: _Rewritten, wanted: str) -> Iterator[tuple[int, int]]:
-        for at in _occurrences(rewritten.text, wanted):
+        for at in occurrences(rewritten.text, wanted):
             start, end = rewritten.starts[at], rewritten.ends[at + len(wanted) - 1]
             if self._is_whole(start, end):
                 yield start, end
@@ -123,7 +123,7 @@ class QuoteFinder:
         return not (_MID_TOKEN.match(self._text, start) or _MID_TOKEN.match(self._text, end))
 
 
-def _occurrences(text: str, wanted: str) -> Iterator[int]:
+def occurrences(text: str, wanted: str) -> Iterator[int]:
     at = text.find(wanted) if wanted else -1
     while at >= 0:
         yield at
