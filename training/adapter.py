@@ -19,7 +19,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from training.frozen import ARITHMETIC
-from training.network import LABELS, LAYERS, LONGEST_PAIR, Reader
+from training.network import LABELS, LAYERS, LONGEST_PAIR, Reader, merged, stacked, with_new_heads
 
 Pair = dict[str, Any]
 
@@ -35,7 +35,7 @@ class Design:
 
 DESIGNS = {
     "small": Design(
-        "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33", "262ae02f29173eec1c250f90804dc7edc677dcff", 64, 2, 5e-4
+        "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33", "262ae02f29173eec1c250f90804dc7edc677dcff", 16, 3, 9e-4
     ),
     "large": Design(
         "MoritzLaurer/deberta-v3-base-zeroshot-v2.0", "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8", 16, 4, 8e-4
@@ -84,12 +84,14 @@ def losses(reader: Reader, tokenizer: Tokenizer, pair: Pair) -> tuple[Tensor, fl
 
 
 class Run:
-    def __init__(self, design: Design, out: Path, arithmetic: str) -> None:
+    def __init__(self, design: Design, out: Path, arithmetic: str, earlier: dict[str, Tensor]) -> None:
         def fetch(name: str) -> str:
             return hf_hub_download(design.base, name, revision=design.revision)
 
         self.design, self.out, self.checkpoint = design, out, out.with_suffix(".checkpoint")
-        self.reader = Reader(load_file(fetch("model.safetensors")), design.rank, design.frozen_layers, arithmetic)
+        self.earlier = earlier
+        base = merged(with_new_heads(load_file(fetch("model.safetensors"))), earlier)
+        self.reader = Reader(base, design.rank, design.frozen_layers, arithmetic)
         self.tokenizer = Tokenizer.from_file(fetch("tokenizer.json"))
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
@@ -99,13 +101,10 @@ class Run:
         self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
         self.step = 0
 
-    def load_weights(self, weights: dict[str, Tensor]) -> None:
-        for name, tensor in weights.items():
-            self.reader.tuned[name].data.copy_(tensor)
-
     def resume(self) -> None:
         saved = torch.load(self.checkpoint)
-        self.load_weights(saved["weights"])
+        for name, tensor in saved["weights"].items():
+            self.reader.tuned[name].data.copy_(tensor)
         self.optimiser.load_state_dict(saved["optimiser"])
         self.step = saved["step"]
 
@@ -151,7 +150,7 @@ class Run:
             "layers": str(LAYERS),
             "version": VERSION,
         }
-        save_file({name: tensor.half() for name, tensor in weights.items()}, draft, header)
+        save_file({name: tensor.half() for name, tensor in stacked(self.earlier, weights).items()}, draft, header)
         draft.replace(self.out)
 
 
@@ -164,18 +163,17 @@ def main() -> None:
     parser.add_argument("reader", choices=DESIGNS)
     parser.add_argument("pairs", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--refine", type=Path, help="an adapter to start from")
+    parser.add_argument("--refine", type=Path, help="an adapter to train on top of")
     parser.add_argument("--arithmetic", choices=ARITHMETIC, default="int8", help="bfloat16, where the CPU has it")
     parser.add_argument("--decaying-share", type=float, default=0.6, help="of the steps, with a falling learning rate")
     parser.add_argument("--threads", type=int, default=1)
     arguments = parser.parse_args()
     torch.manual_seed(SEED)
     torch.set_num_threads(arguments.threads)
-    run = Run(DESIGNS[arguments.reader], arguments.out, arguments.arithmetic)
+    earlier = load_file(arguments.refine) if arguments.refine else {}
+    run = Run(DESIGNS[arguments.reader], arguments.out, arguments.arithmetic, earlier)
     if run.checkpoint.exists():
         run.resume()
-    elif arguments.refine:
-        run.load_weights(load_file(arguments.refine))
     with arguments.pairs.open(encoding="utf-8") as lines:
         run.train([json.loads(line) for line in lines], arguments.decaying_share)
 

@@ -14,10 +14,42 @@ LONGEST_PAIR = 384
 _HEAD_SIZE, _BUCKETS, _FARTHEST = 64, 256, 512
 _QUERY, _KEY, _VALUE = (f"attention.self.{name}_proj" for name in ("query", "key", "value"))
 _LINEAR_LAYERS = (_QUERY, _KEY, _VALUE, "attention.output.dense", "intermediate.dense", "output.dense")
+_HEAD_TENSORS = [
+    f"{head}.{part}" for head in ("pooler.dense", "classifier", "token_head") for part in ("weight", "bias")
+]
 
 
 def _prefix(layer: int) -> str:
     return f"deberta.encoder.layer.{layer}."
+
+
+def with_new_heads(published: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The published classifier knows "entailed" and "not entailed". Each new label starts as the second."""
+    weight, bias = published["classifier.weight"].float(), published["classifier.bias"].float()
+    rows = [0] + [1] * (len(LABELS) - 1)
+    return published | {
+        "classifier.weight": weight[rows],
+        "classifier.bias": bias[rows] - torch.tensor([0.0, 1.0, 1.0, 2.0, 1.5]),
+        "token_head.weight": torch.zeros(1, weight.shape[1]),
+        "token_head.bias": torch.full((1,), -2.5),
+    }
+
+
+def merged(base: dict[str, Tensor], adapter: dict[str, Tensor]) -> dict[str, Tensor]:
+    tensors = base | {name: tensor for name, tensor in adapter.items() if "lora" not in name}
+    for module in (name.removesuffix(".lora_a") for name in adapter if name.endswith(".lora_a")):
+        change = adapter[f"{module}.lora_b"].float() @ adapter[f"{module}.lora_a"].float()
+        tensors[f"{module}.weight"] = base[f"{module}.weight"] + change
+    return tensors
+
+
+def stacked(earlier: dict[str, Tensor], later: dict[str, Tensor]) -> dict[str, Tensor]:
+    """One adapter that does what `later` does on top of `earlier`. Their ranks add up."""
+    tensors = earlier | later
+    for name in earlier.keys() & later.keys():
+        if "lora" in name:
+            tensors[name] = torch.cat([earlier[name].float(), later[name]], dim=0 if name.endswith("a") else 1)
+    return tensors
 
 
 class Reader:
@@ -52,7 +84,7 @@ class Reader:
         return self._head("classifier", pooled), self._head("token_head", hidden[1:])[:, 0]
 
     def _new_adapter(self, rank: int, frozen_layers: int) -> dict[str, Tensor]:
-        tuned = {name: self.base[name].clone() for name in ("pooler.dense.weight", "pooler.dense.bias")}
+        tuned = {name: self.base[name].clone() for name in _HEAD_TENSORS}
         for prefix in map(_prefix, range(frozen_layers, LAYERS)):
             tuned |= {
                 name: one.clone() for name, one in self.base.items() if name.startswith(prefix) and one.dim() == 1
@@ -61,12 +93,6 @@ class Reader:
                 outputs, inputs = self.base[f"{prefix}{name}.weight"].shape
                 tuned[f"{prefix}{name}.lora_a"] = torch.randn(rank, inputs) / math.sqrt(3 * inputs)
                 tuned[f"{prefix}{name}.lora_b"] = torch.zeros(outputs, rank)
-        # The published classifier knows "entailed" and "not entailed". Each new label starts as the second.
-        rows = [0] + [1] * (len(LABELS) - 1)
-        tuned["classifier.weight"] = self.base["classifier.weight"][rows].clone()
-        tuned["classifier.bias"] = self.base["classifier.bias"][rows] - torch.tensor([0.0, 1.0, 1.0, 2.0, 1.5])
-        tuned["token_head.weight"] = torch.zeros(1, tuned["classifier.weight"].shape[1])
-        tuned["token_head.bias"] = torch.full((1,), -2.5)
         return tuned
 
     def _freeze(self, layer: int, arithmetic: str, passes_gradient: bool) -> None:

@@ -27,7 +27,7 @@ def measured_confidence(finding: Finding) -> CalibratedConfidence | None:
     measured = table["kinds"].get(measured_as(finding.rule.id, finding.doubt, finding.models))
     if not measured or table["rules_version"] != RULES_VERSION or set(finding.models) - set(table["models"]):
         return None
-    if finding.rule.verdict in ("unverifiable", "pending"):
+    if finding.rule.verdict in ("unverifiable", "pending") or not finding.is_calibrated:
         return None
     hit_rate = measured["faithful"] if finding.supports else 1 - measured["faithful"]
     return CalibratedConfidence(hit_rate=round(hit_rate, 2), rows=measured["rows"], benchmark=table["benchmark"])

@@ -40,6 +40,7 @@ class _Assessment:
     """The last reader's."""
     doubt: float
     models: tuple[str, ...]
+    is_fitted: bool = True
 
 
 class LocalJudge:
@@ -78,8 +79,11 @@ class LocalJudge:
         for process in filter(None, (model, large)):
             process.start()
         ends_at, name = time.monotonic() + seconds, model.name
+        scale = fit.small if is_fitted else None
         assessments = [
-            one and _Assessment(one, fit.small.doubt(features(one)) if is_fitted else unfitted_doubt(one), (name,))
+            _Assessment(one, scale.doubt(features(one)) if scale else unfitted_doubt(one), (name,), is_fitted)
+            if one
+            else None
             for one in read(model, analyses, seconds)
         ]
         if large is None:
@@ -119,6 +123,7 @@ class LocalJudge:
             resolved_by="model",
             models=assessment.models,
             doubt=doubt,
+            is_calibrated=assessment.is_fitted,
             wants_second_opinion=analysis.has_evidence
             and (least <= doubt <= most or finding.rule is Rule.JUDGE_ABSTAINS),
         )

@@ -34,6 +34,8 @@ class Finding:
     prompt_versions: tuple[str, ...] = ()
     discarded_quotes: int = 0
     doubt: float | None = None
+    is_calibrated: bool = True
+    """False where the doubt comes from a model that the shipped score was not fitted for."""
     wants_second_opinion: bool = False
     """The LLM judge, if there is one, is asked too."""
 
