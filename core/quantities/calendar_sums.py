@@ -8,7 +8,7 @@ from itertools import permutations, product
 
 from upheld.core.quantities.arithmetic import Derivation
 from upheld.core.quantities.comparison import compare
-from upheld.core.quantities.quantity import MINUTES_A_DAY, DateParts, Kind, Quantity
+from upheld.core.quantities.quantity import MINUTES_A_DAY, Bound, DateParts, Kind, Quantity
 from upheld.core.quantities.targets import Target
 from upheld.core.quantities.units import convert
 
@@ -91,7 +91,8 @@ def _elapsed(claimed: Quantity, moments: list[Quantity], tolerance: float) -> De
         first, last = used if len(used) == 2 else used[0].ends()
         for length, unit in _lengths(first, last, is_range=len(used) == 1):
             value = convert(Fraction(length), unit, claimed.unit) if claimed.unit else unit == "year" and length
-            if value and value > 0 and target.fits(float(value)):
+            is_beyond = bool(value) and claimed.bound is Bound.OVER and claimed.value < (value or 0) < 2 * claimed.value
+            if value and value > 0 and (target.fits(float(value)) or is_beyond):
                 return Derivation(" to ".join(moment.text for moment in used), used)
     return None
 

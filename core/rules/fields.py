@@ -21,6 +21,8 @@ _POLARITY_BREAK = regex.compile(
 )
 _LACKING = LEXICON.pattern("lacking")
 _NOT_KNOWING = LEXICON.pattern("not_knowing")
+_HAS = LEXICON.pattern("has_feature")
+_SHORT_CLAUSE, _LONGEST_CLAUSE = 5, 16
 
 
 def field_disagrees(analysis: Analysis) -> Finding | None:
@@ -31,11 +33,18 @@ def field_disagrees(analysis: Analysis) -> Finding | None:
     # A list of things that the record does not give can run over several clauses.
     for clause in _POLARITY_BREAK.split(text) if rows and not _NOT_KNOWING.search(text) else ():
         words = read_words(clause)
+        if not _says_what_it_has(clause, words):
+            continue
         for row, cell, position in _fields_named(rows, clause, words):
             denied = _is_denied(clause, words, position)
             if denied is not None and cell.flag != ("false" if denied else "true") and _stands_alone(grounding, cell):
                 return _finding(grounding, row, cell, clause.strip())
     return None
+
+
+def _says_what_it_has(clause: str, words: list[Word]) -> bool:
+    """In a long clause, or one with no such verb, a field's name may be any passing word."""
+    return len(words) <= _LONGEST_CLAUSE and (len(words) <= _SHORT_CLAUSE or bool(_HAS.search(clause)))
 
 
 def _finding(grounding: Grounding, row: Passage, cell: Cell, clause: str) -> Finding:
@@ -83,6 +92,6 @@ def _stands_alone(grounding: Grounding, cell: Cell) -> bool:
     for passage in grounding.request.index.holding(terms[-1]) if terms else ():
         if any(other.name == cell.name and other.flag != cell.flag for other in passage.cells):
             return False
-        if not passage.cells and passage.terms.keys() >= set(terms) and len(terms) == len(cell.name.split()):
+        if not passage.cells and passage.terms.keys() >= set(terms[-2:]):
             return False
     return True

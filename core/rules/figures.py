@@ -8,6 +8,7 @@ from upheld.core.analysis.figures.rivals import Contest
 from upheld.core.analysis.figures.tracing import Trace
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.language import LEXICON
+from upheld.core.quantities import Kind
 from upheld.core.rules.catalogue import Rule
 from upheld.core.rules.finding import Finding, quoted, spans_of
 from upheld.core.schema.result import Check, Qualifier
@@ -17,7 +18,7 @@ _LIMITING = LEXICON.pattern("limiting")
 _GREATEST_DOUBT = 0.3
 _SOME_OF_THE_LABEL, _HALF_OF_THE_LABEL, _MOST_OF_THE_LABEL = 0.3, 0.45, 0.6
 _NEARLY_ALL_OF_THE_LABEL, _ALL_OF_THE_LABEL = 0.7, 0.9
-_ONE_WORD, _A_FEW_WORDS, _MANY_WORDS = 2.2, 4, 8
+_A_HEADER_WORD, _ONE_WORD, _A_FEW_WORDS, _MANY_WORDS = 1.2, 2.2, 4, 8
 _NEAR_COPY = 0.8
 
 
@@ -97,25 +98,33 @@ def _is_outranked(trace: Trace, traces: Sequence[Trace]) -> bool:
         return is_named and (is_close or contest.for_rival >= _MANY_WORDS)
     if trace.derivation and not match:
         is_an_operand = contest.rival.quantity.text in (operand.text for operand in trace.derivation.operands)
-        is_clear = contest.for_rival >= _A_FEW_WORDS and not (is_an_operand or trace.is_result)
+        is_clear = is_named and contest.for_rival >= _A_FEW_WORDS and not (is_an_operand or trace.is_result)
         return is_clear and contest.cover >= _MOST_OF_THE_LABEL
     if match is None:
         return is_named and contest.cover >= _MOST_OF_THE_LABEL and not trace.is_result
     if contest.is_by_time and (match.cell or not contest.rival.cell):
         return contest.cover >= _HALF_OF_THE_LABEL
     if match.cell and contest.rival.cell:
-        return is_named and contest.cover >= _SOME_OF_THE_LABEL
+        is_named = is_named and contest.for_rival >= _A_HEADER_WORD and not trace.is_result
+        return is_named and contest.cover >= (_ALL_OF_THE_LABEL if _may_be_chance(trace) else _SOME_OF_THE_LABEL)
     return _is_outranked_in_prose(trace, match, contest)
 
 
 def _is_outranked_in_prose(trace: Trace, match: Figure, contest: Contest) -> bool:
     # Between a sentence and a cell, and within one sentence, which words belong to which figure is less sure.
-    if contest.rival.cell or match.passage is contest.rival.passage:
+    if contest.rival.cell or (match.cell and not trace.claimed.is_temporal) or match.passage is contest.rival.passage:
         return contest.cover >= _ALL_OF_THE_LABEL and contest.for_rival >= _A_FEW_WORDS
     if not contest.for_match and contest.for_rival >= _ONE_WORD and contest.cover >= _NEARLY_ALL_OF_THE_LABEL:
         return True
     least_cover = _HALF_OF_THE_LABEL if trace.claimed.is_temporal or match.cell else _SOME_OF_THE_LABEL
     return contest.for_rival >= _A_FEW_WORDS and contest.cover >= least_cover
+
+
+def _may_be_chance(trace: Trace) -> bool:
+    """A small count or a difference is often worked out from a table, and equals some cell of it by chance."""
+    claimed = trace.claimed
+    is_small_count = claimed.kind is Kind.NUMBER and claimed.step == 1 and abs(claimed.value) < 100
+    return is_small_count and (trace.is_result or len(trace.matches) > 1 or bool(claimed.noun))
 
 
 def _are_swapped(trace: Trace, other: Trace) -> bool:

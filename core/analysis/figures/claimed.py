@@ -6,7 +6,6 @@ from functools import cached_property
 import regex
 
 from upheld.core.analysis.figures.labels import OLD, Label, Wording, is_period, merged
-from upheld.core.claims.grammar import subject_of
 from upheld.core.claims.statement import Statement
 from upheld.core.language import LEXICON
 from upheld.core.quantities import Kind, Quantity, read_quantities
@@ -29,6 +28,7 @@ _TOTALS, _LIMITING = LEXICON.pattern("totals"), LEXICON.pattern("limiting")
 _PROFIT, _LOSS = LEXICON.pattern("profit"), LEXICON.pattern("loss")
 _ABOUT_THE_ANSWER = LEXICON.pattern("about_the_answer")
 _ROUND_THE_CLOCK = regex.compile(r"\b24 ?[/x×] ?7\b")
+_NAME = regex.compile(r"(?<=\w )\p{Lu}\w+")
 _LIST_NUMBER = regex.compile(r"\d{1,2}[.)]")
 
 
@@ -106,8 +106,8 @@ class ClaimedFigures:
         """A period in the sentence overrides one in its heading."""
         has_period = any(map(is_period, self._wording.keys))
         keys = Wording(self.statement.context, self.context_figures).keys
-        # "It costs 140 a night" is about whatever the sentence before was about.
-        keys |= set(read_terms(subject_of(self.statement.background) or ""))
+        # "It costs 140 a night" is about whatever the sentence before named.
+        keys |= set(read_terms(" ".join(_NAME.findall(self.statement.background))))
         return {key for key in keys if not (has_period and is_period(key))}
 
     @cached_property

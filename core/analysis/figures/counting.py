@@ -7,6 +7,7 @@ from typing import NamedTuple
 import regex
 
 from upheld.core.analysis.figures.claimed import ClaimedFigures
+from upheld.core.analysis.figures.labels import period_keys
 from upheld.core.analysis.figures.source_figures import SourceFigures
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.claims.statement import Statement
@@ -42,7 +43,7 @@ def counts_for(grounding: Grounding, sources: SourceFigures, claim: ClaimedFigur
     if claimed.is_range or not 0 < claimed.value <= _LARGEST_COUNT or claimed.value.denominator != 1:
         return []
     if claimed.kind is Kind.DURATION:
-        return list(_periods(grounding, claim, claimed))
+        return list(_periods(grounding, sources, claim, claimed))
     if claimed.kind is not Kind.NUMBER or claimed.rates or claimed.noun == "times":
         return []
     noun = stem(claimed.noun) if claimed.noun else None
@@ -65,7 +66,7 @@ def weekdays(figure: Quantity) -> set[int]:
     return {(first + step) % 7 for step in range((last - first) % 7 + 1)}
 
 
-def _periods(grounding: Grounding, claim: ClaimedFigures, claimed: Quantity) -> Iterator[Count]:
+def _periods(grounding: Grounding, sources: SourceFigures, claim: ClaimedFigures, claimed: Quantity) -> Iterator[Count]:
     """ "Seven days a week" from a week's hours, and "all three years" from a table's years."""
     passages = (*grounding.evidence.picks, *grounding.evidence.ranked)
     if claimed.unit == "day" and claimed.per == "week":
@@ -73,12 +74,15 @@ def _periods(grounding: Grounding, claim: ClaimedFigures, claimed: Quantity) -> 
             days = [figure.quantity for figure in passage.figures if figure.quantity.kind is Kind.WEEKDAY]
             size = len(set[int]().union(*map(weekdays, days)))
             yield Count(size, f"{size} weekdays are given")
+    if claimed.unit == "day" and not claimed.rates and (table := grounding.anchor.table):
+        days = {one.quantity.date for row in table.rows[:_MOST_ROWS] for one in sources.values(row)} - {None}
+        # Five days' hourly forecasts touch six dates.
+        yield from (Count(size, f"{len(days)} dates are given") for size in (len(days), len(days) - 1) if size > 1)
     before = claim.statement.text[: claimed.start].lower().split()[-2:]
     if claimed.unit == "year" and not {"the", "these", "those", "all"}.isdisjoint(before):
         for group in (*([passage] for passage in passages), passages):
             moments = [one.quantity for passage in group for one in passage.figures if one.quantity.is_temporal]
-            years = {one.date.year if one.date else one.kind is Kind.YEAR and one.value for one in moments}
-            size = len(years - {None, False})
+            size = len({key for moment in moments for key in period_keys(moment) if key.startswith("#year")})
             yield Count(size, f"{size} years are given")
 
 

@@ -1,6 +1,7 @@
 """Finds where the sources state a claim's figure, however they write it."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from heapq import nlargest
 from typing import NamedTuple
 
@@ -151,7 +152,8 @@ def _candidates(claimed: Quantity, sources: SourceFigures) -> Iterator[Figure]:
     if claimed.kind not in (*AMOUNT_KINDS, Kind.YEAR, Kind.ORDINAL):
         return
     if claimed.kind is Kind.YEAR and claimed.high:
-        yield from sources.between(float(claimed.value), float(claimed.high))
+        for year in range(int(claimed.value), int(claimed.high) + 1)[:100]:
+            yield from sources.sharing_a_key(claimed._replace(value=Fraction(year), high=None, alternative=None))
     for reading in claimed.readings:
         size, reach = magnitude(reading), float(min(reading.step, 10**300)) / 2
         if reading.bound is not Bound.EXACT:

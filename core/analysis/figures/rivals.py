@@ -11,6 +11,7 @@ from upheld.core.text.words import stem
 
 _OWN_CLAUSE = 1
 _NAMED = 0.5
+_FAR = 40
 _HEADER_WORD = 2.0
 
 
@@ -92,7 +93,11 @@ def may_be_mistaken(
         return False
     if claimed.kind in (Kind.NUMBER, Kind.MONEY) and not claimed.value and not claimed.noun:  # a scale, as in "$000"
         return False
+    if match and claimed.kind is Kind.MONEY and not figure.cell and not _is_near_in_size(claimed, found):
+        return False
     if match and match.cell and is_value(match) and any(map(str.isdigit, claimed.text)):
+        if _times(sources.label(figure), "#year") and not _times(sources.label(match), "#year"):
+            return False  # a movement between two dated balances belongs to a year that it does not name
         is_prose_of_its_kind = not figure.cell and found.kind is claimed.kind is not Kind.NUMBER
         return _are_alike_cells(match, figure) or is_prose_of_its_kind
     if claimed.is_temporal or (claimed.kind is found.kind and claimed.kind not in (Kind.NUMBER, Kind.ORDINAL)):
@@ -111,7 +116,7 @@ def _are_alike_cells(match: Figure, figure: Figure) -> bool:
     table = match.passage.table
     if table and table.is_json:
         return not match.cell.name_terms.keys().isdisjoint(figure.cell.name_terms)
-    if not _is_near_in_size(match.quantity, figure.quantity):
+    if match.passage.row is figure.passage.row and not _is_near_in_size(match.quantity, figure.quantity):
         return False
     return match.passage.row is figure.passage.row or match.cell.name == figure.cell.name
 
@@ -134,8 +139,8 @@ def _is_named_cell(
 
 
 def _is_near_in_size(claimed: Quantity, found: Quantity) -> bool:
-    """With no noun to go by, a port number is no rival of a page size."""
-    return abs(claimed.value) <= 100 * abs(found.value) + 1 and abs(found.value) <= 100 * abs(claimed.value) + 1
+    """A port number is no rival of a page size, nor a price per share of a total."""
+    return abs(claimed.value) <= _FAR * abs(found.value) + 1 and abs(found.value) <= _FAR * abs(claimed.value) + 1
 
 
 def _count_alike(claimed: Quantity, label: Label, figure: Figure, sources: SourceFigures) -> bool:

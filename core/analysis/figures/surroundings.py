@@ -63,6 +63,9 @@ class Surroundings:
         near = [*self._context(), *asked]
         yield Group(exact, near, is_direct=True)
         yield from quoted_groups(sources, self._claimed, exact, _cells(own), is_direct=True)
+        # "For two: $130" multiplies a price by a count that the answer or the question gave earlier.
+        counts = [one.claimed for one in self._within(len(self._neighbours)) if one.is_count and one.claimed.noun]
+        near += counts[:1]
         yield from named_groups(sources, self._step.claim.label(self._claimed), self._claimed, [*exact, *near])
         if self._step.claim.speaks_of_a_total:
             yield from self._lists()
@@ -70,7 +73,7 @@ class Surroundings:
             around = _amounts(self._within(reach))[len(own) :]
             for ours, theirs in zip(_both_ways(own), _both_ways(around), strict=True):
                 yield Group(ours, theirs, is_direct=is_result)
-                yield Group([*theirs, *ours], asked, is_direct=is_result)
+                yield Group([*theirs, *ours], asked, is_direct=is_result or any(one.is_count for one in own))
         yield from quoted_groups(sources, self._claimed, exact, _cells(self._within(2)), is_direct=is_result)
         everything = _amounts(self._within(len(self._neighbours)))
         yield Group(exact, [one.exact for one in everything], is_direct=is_result)

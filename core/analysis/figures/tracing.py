@@ -17,7 +17,7 @@ from upheld.core.analysis.figures.steps import Working
 from upheld.core.analysis.figures.tiers import placing
 from upheld.core.analysis.figures.workings import workings_of
 from upheld.core.analysis.grounding import Grounding
-from upheld.core.quantities import Agreement, Derivation, Kind, Quantity, compare, read_quantities
+from upheld.core.quantities import Agreement, Bound, Derivation, Kind, Quantity, compare, read_quantities
 from upheld.core.sources.passage import Figure, Passage
 from upheld.core.text.words import stem
 
@@ -129,6 +129,8 @@ class _Tracer:
         trace = self._with_contest(trace, claim.label(claimed))
         if claimed.weak:
             return trace
+        if trace.rival and _satisfies(trace.rival, claimed):
+            trace = replace(trace, matches=(trace.rival, *matches), contest=None)
         if matches and all(match.quantity.value < 0 for match in matches) and claim.is_called_a_profit(claimed):
             return replace(trace, matches=(), sure_rival=matches[0])
         if not trace.given and (wrong := miscalculation(self._step, working)):
@@ -217,6 +219,12 @@ class _Tracer:
             return any(claimed.text.lower() in f"{one.id} {one.title} {one.version}".lower() for one in sources)
         titles = "; ".join(sorted({f"{one.title or ''}; version {one.version or ''}" for one in sources}))
         return any(compare(claimed, figure).supports for figure in read_quantities(titles))
+
+
+def _satisfies(figure: Figure, claimed: Quantity) -> bool:
+    """A record's 820 kg is "over 600 pounds". In prose, a figure may be a limit, which another does not follow from."""
+    is_plain = figure.cell is not None and figure.quantity.bound is Bound.EXACT
+    return is_plain and claimed.bound.is_strict and compare(claimed, figure.quantity) is Agreement.UNSETTLED
 
 
 def _is_plain_amount(figure: Quantity) -> bool:
