@@ -147,7 +147,7 @@ def read(model: Scorer, analyses: Sequence[Analysis], seconds: float) -> list[Re
 
 def _is_english(analysis: Analysis) -> bool:
     grounding = analysis.grounding
-    return all(part.language == ENGLISH for part in (grounding.statement, *grounding.evidence.needed[:1]))
+    return {grounding.statement.language, *(best.language for best in grounding.evidence.needed[:1])} == {ENGLISH}
 
 
 def _carriers(analysis: Analysis) -> list[Passage]:
