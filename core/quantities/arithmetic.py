@@ -13,9 +13,6 @@ from upheld.core.quantities.targets import Target
 
 _MOST_OPERANDS = {1: 16, 2: 6, 3: 4}
 """For each number of steps, the largest group that is searched."""
-# Enough sums will land on any figure, so a result counts only while those tried would seldom have done so.
-_GREATEST_LUCK = 0.08
-_GREATEST_DIRECT_LUCK = 0.35
 _LONGEST_FORMULA = 6
 _FEWEST_DIGITS_TO_SCALE = 10_000
 
@@ -42,6 +39,22 @@ class Group(NamedTuple):
     """The claim gives or names these figures, so a result from them is believed more readily."""
 
 
+class Luck(NamedTuple):
+    """Enough sums will land on any figure. A result counts only while those tried would fit at most this share."""
+
+    own: float
+    """For one step within the first group."""
+    direct: float
+    other: float
+
+
+EXPECTED = Luck(0.8, 0.16, 0.025)
+"""For a figure that is worded as a result."""
+EXPECTED_PERCENTAGE = Luck(0.8, 0.2, 0.025)
+UNEXPECTED = Luck(0.15, 0.004, 0.002)
+"""For a figure that reads as if it were copied."""
+
+
 class _Batch(NamedTuple):
     results: list[Expression]
     group: Group
@@ -49,7 +62,13 @@ class _Batch(NamedTuple):
 
 
 def derive(
-    claimed: Quantity, groups: Iterable[Group], tolerance: float = 0.01, most_steps: int = 3, scales: Sequence[int] = ()
+    claimed: Quantity,
+    groups: Iterable[Group],
+    tolerance: float = 0.01,
+    *,
+    luck: Luck = EXPECTED,
+    most_steps: int = 3,
+    scales: Sequence[int] = (),
 ) -> Derivation | None:
     """The simplest arithmetic within one group that gives the claimed figure. The likeliest groups come first.
 
@@ -64,10 +83,10 @@ def derive(
         for scale in _scales(claimed, group, scales):
             target = targets[scale] = targets.get(scale) or Target(claimed, tolerance, scale)
             found = target.closest(fitting)
-            limit = _GREATEST_DIRECT_LUCK if group.is_direct else _GREATEST_LUCK
-            if found and ((is_first and group.is_direct) or target.luck(found.value) <= limit):
+            limit = luck.own if is_first else luck.direct if group.is_direct else luck.other
+            if found and target.luck(found.value) <= limit:
                 return _derivation(found, target, claimed, group.is_direct)
-        if targets[1].luck() > _GREATEST_DIRECT_LUCK:
+        if targets[1].luck() > luck.direct:
             break
     return None
 

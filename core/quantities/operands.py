@@ -10,6 +10,7 @@ from upheld.core.quantities.units import PERIODS, convert, same_currency
 
 _WEEKS_A_YEAR = 52
 _LARGEST_OPERAND = 1e30
+_LARGEST_BARE_COUNT = 5
 _MOST_FIGURES = 40
 _LONGEST_SERIES = 500
 
@@ -53,6 +54,8 @@ class Operands:
 def _usable(claimed: Quantity, figure: Quantity) -> Quantity | None:
     """The reading of the figure that arithmetic can use. Nothing exact follows from "up to $5"."""
     if figure.weak and (figure.kind is not Kind.DURATION or " " not in figure.text):  # "a year" may be a term
+        return None
+    if goal_of(figure) == RATIO or (figure.kind is Kind.PERCENT is not claimed.kind and figure.bound is Bound.ABOUT):
         return None
     for reading in figure.readings:
         keeps_bound = reading.bound is Bound.EXACT or reading.bound.direction in (0, claimed.bound.direction)

@@ -51,4 +51,4 @@ class Target:
     def luck(self, value: float | None = None) -> float:
         """Of the figures from half the claimed one to twice it, the share that some result so far is this near to."""
         distance = 0 if value is None else abs(abs(value) - self.value)
-        return len(self._tried) * max(self._step, 2 * distance) / (1.5 * self.value)
+        return max(len(self._tried), value is not None) * max(self._step, 2 * distance) / (1.5 * self.value)

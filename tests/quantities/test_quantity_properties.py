@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 from babel.numbers import format_decimal
 
-from upheld.core.quantities import Agreement, compare, derive, read_quantities, with_header
+from upheld.core.quantities import Agreement, Group, compare, derive, read_quantities, with_header
 
 LANGUAGES = ["en", "de", "fr", "es", "zh", "ru"]
 PIECES = """
@@ -34,7 +34,7 @@ def test_any_text_gives_ordered_spans_that_slice_back(language):
             assert text[quantity.start : quantity.end] == quantity.text
             assert compare(quantity, quantity) is Agreement.EQUAL, text
             assert compare(quantity, with_header(quantities[0], text, language)) in Agreement
-            derivation = derive(quantity, quantities)
+            derivation = derive(quantity, [Group(quantities, is_direct=True)])
             assert derivation is None or derivation.operands
             position = quantity.end
 

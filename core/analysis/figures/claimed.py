@@ -10,6 +10,7 @@ from upheld.core.claims.statement import Statement
 from upheld.core.language import LEXICON
 from upheld.core.quantities import Kind, Quantity, read_quantities
 from upheld.core.sources.scales import stated_scale, with_scale
+from upheld.core.text.ranges import Range
 from upheld.core.text.words import read_terms
 
 CODE = regex.compile(
@@ -21,7 +22,9 @@ _CONTEXT = 0.6
 LARGEST_TALLY = 12
 _NEARBY_CHARS = 30
 _RISE, _FALL = LEXICON.pattern("rises"), LEXICON.pattern("falls")
-_BEFORE_A_RESULT = regex.compile(rf"(?ir)\b{LEXICON.source('before_a_result')}[ :]*(?!to |from )(?:\w+ )?$")
+_BEFORE_A_RESULT = regex.compile(
+    rf"(?ir)(?<!\w){LEXICON.source('before_a_result')}(?: \([^()]*\))?[ :]*(?!to |from )(?:\w+ )?$"
+)
 _BEFORE_A_CHANGE = regex.compile(rf"(?ir)\b{LEXICON.source('before_a_change')}(?: of)?:? \+?$")
 _AFTER_A_RESULT = regex.compile(rf"(?i) (?:\w+ )?{LEXICON.source('after_a_result')}\b")
 _TOTALS, _LIMITING = LEXICON.pattern("totals"), LEXICON.pattern("limiting")
@@ -29,6 +32,8 @@ _PROFIT, _LOSS = LEXICON.pattern("profit"), LEXICON.pattern("loss")
 _ABOUT_THE_ANSWER = LEXICON.pattern("about_the_answer")
 _ROUND_THE_CLOCK = regex.compile(r"\b24 ?[/x×] ?7\b")
 _NAME = regex.compile(r"(?<=\w )\p{Lu}\w+")
+_ROW_NUMBER = regex.compile(r"(?i)(?:#|no\.?|step|option): ")
+_RANGE_JOINT = regex.compile(r" (?:to|and|through) |(?<=\d%?) ?[-–—] ?(?=\D?\d)")
 _LIST_NUMBER = regex.compile(r"\d{1,2}[.)]")
 
 
@@ -73,6 +78,15 @@ class ClaimedFigures:
             around = {key for key in self._context_keys if not (OLD in own and is_period(key))}
             self._labels[figure.start] = merged(own, around, _CONTEXT)
         return self._labels[figure.start]
+
+    def parts(self, figure: Quantity) -> tuple[Quantity, ...]:
+        """The ends of a range, each with its own words where they can be told apart; or a date's day and year."""
+        ends = figure.ends()
+        joint = _RANGE_JOINT.search(self.statement.text, figure.start + 1, figure.end)
+        if len(ends) < 2 or figure.is_temporal or not joint:
+            return ends if figure.is_range else figure.pieces()
+        places = (Range(figure.start, joint.start()), Range(joint.end(), figure.end))
+        return tuple(end.updated(text=place.of(self.statement.text)) for end, place in zip(ends, places, strict=True))
 
     def is_tally(self, figure: Quantity) -> bool:
         """A small count, most often of what the text lists: "two things", "of the three", "Here are 3 options:"."""

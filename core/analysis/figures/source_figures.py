@@ -44,6 +44,7 @@ class SourceFigures:
         sized.sort(key=lambda entry: entry[0])
         self._sizes = [size for size, _ in sized]
         self._by_size = [figure for _, figure in sized]
+        self.size = len(set(self._by_size))
         self._labels: dict[Figure, Label] = {}
         self._wordings: dict[Passage, Wording] = {}
         self._text_keys: dict[str, set[str]] = {}

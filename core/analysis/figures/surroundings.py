@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
+from upheld.core.analysis.figures.claimed import LARGEST_TALLY
 from upheld.core.analysis.figures.source_figures import SourceFigures
 from upheld.core.analysis.figures.steps import Step, Working
 from upheld.core.analysis.figures.table_operands import named_groups, quoted_groups
 from upheld.core.quantities import Bound, Derivation, Group, Kind, Quantity, compare
+from upheld.core.quantities.arithmetic import EXPECTED, EXPECTED_PERCENTAGE, UNEXPECTED, Luck
 from upheld.core.sources.passage import Figure
 
 _STATEMENTS_WITH_DATES = 4
 _FEW_FIGURES = 4
+_AS_A_RATE = UNEXPECTED._replace(direct=0.012)
 
 
 class Surroundings:
@@ -20,6 +23,18 @@ class Surroundings:
         self._is_result = step.claim.is_result(claimed) or claimed.bound is Bound.ABOUT
         self._own = [one for one in _established(step) if one.claimed is not claimed]
         self._neighbours = [workings for workings in map(_established, nearby) if _amounts(workings)]
+
+    @property
+    def luck(self) -> Luck:
+        """A figure beside a count or the asker's figure is likely to be worked out from it."""
+        if self._claimed.kind is Kind.PERCENT:
+            return EXPECTED_PERCENTAGE
+        is_small = self._claimed.kind is Kind.NUMBER and self._claimed.value <= LARGEST_TALLY
+        has_factor = not is_small and any(one.is_asked or one.is_count for one in _amounts(self._own))
+        is_expected = (
+            self._is_result or has_factor or self._step.claim.speaks_of_a_total or self._claimed.noun == "times"
+        )
+        return EXPECTED if is_expected else _AS_A_RATE if self._claimed.rates else UNEXPECTED
 
     def restated(self) -> Derivation | None:
         """How the same figure was worked out elsewhere in the answer."""

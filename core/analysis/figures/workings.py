@@ -14,6 +14,7 @@ from upheld.core.analysis.figures.surroundings import Surroundings
 from upheld.core.analysis.grounding import RequestContext
 from upheld.core.claims.statement import Statement
 from upheld.core.quantities import Derivation, Group, Kind, Quantity, compare, derive
+from upheld.core.quantities.arithmetic import EXPECTED, Luck
 from upheld.core.quantities.calendar_sums import derive_from_calendar
 
 _NEARBY_STATEMENTS = 12
@@ -54,10 +55,12 @@ class Workings:
     def recompute_from(self, step: Step, claimed: Quantity, evidence: Sequence[Quantity]) -> Derivation | None:
         """With the figures of the claim's evidence, and with what the answer works out after it."""
         around = Surroundings(step, claimed, self.nearby(step), self.sources)
+        # With only two figures in the sources, little can come of luck.
+        luck = EXPECTED if self.sources.size <= 2 else around.luck
         return (
             around.restated()
-            or self._derive(claimed, around.evidence_groups(self._asked, evidence), 2)
-            or self._derive(claimed, around.groups(self._asked), 1)
+            or self._derive(claimed, luck, around.evidence_groups(self._asked, evidence), 2)
+            or self._derive(claimed, around.luck, around.groups(self._asked), 1)
             or _indirect(derive_from_calendar(claimed, around.moments([*self._asked, *evidence]), self._tolerance))
         )
 
@@ -66,18 +69,19 @@ class Workings:
         around = Surroundings(step, claimed, self.nearby(step), self.sources)
         groups = (group for group in around.groups(self._asked) if group.is_direct)
         likely = groups if step.claim.is_result(claimed) else islice(groups, 1)
-        return self._derive(claimed, likely, 1)
+        return self._derive(claimed, around.luck, likely, 1)
 
     def _recompute(self, step: Step, claimed: Quantity) -> Derivation | None:
         around = Surroundings(step, claimed, self.nearby(step), self.sources)
         return (
             around.restated()
             or derive_from_calendar(claimed, around.moments(), self._tolerance)
-            or self._derive(claimed, around.groups(self._asked), self._most_steps)
+            or self._derive(claimed, around.luck, around.groups(self._asked), self._most_steps)
         )
 
-    def _derive(self, claimed: Quantity, groups: Iterable[Group], most_steps: int) -> Derivation | None:
-        return derive(claimed, groups, self._tolerance, most_steps, self.sources.unstated_scales)
+    def _derive(self, claimed: Quantity, luck: Luck, groups: Iterable[Group], most_steps: int) -> Derivation | None:
+        scales = self.sources.unstated_scales
+        return derive(claimed, groups, self._tolerance, luck=luck, most_steps=most_steps, scales=scales)
 
     @property
     def _most_steps(self) -> int:
@@ -101,7 +105,7 @@ class Workings:
         is_asked = self._is_asked(figure)
         is_count = claim.is_tally(figure) or (bool(figure.noun) and figure.value <= LARGEST_TALLY and figure.step == 1)
         whole = Working(figure, located._replace(matches=tuple(ranked)), next(current, None), is_asked, is_count)
-        parts = figure.ends() if figure.is_range else figure.pieces()
+        parts = claim.parts(figure)
         if ranked or is_asked or len(parts) < 2:
             return [whole]
         # A source may state the ends of a range, or a day and its year, apart.
