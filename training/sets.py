@@ -23,16 +23,16 @@ _OWN = "this project, model-written and model-labelled"
 
 OWN_SETS = {"answers", "cases"}
 SETS = {
-    "chat": TrainingSet("chat answers over public documents, model-written and model-labelled", 46, 0.8, 0.6, 5),
-    "answers": TrainingSet(f"training/answers: {_OWN}", 16, fit_weight=1, fit_answers=200),
-    "cases": TrainingSet(f"training/cases: {_OWN}", 8, claims_kept=0.15, fit_weight=1),
+    "chat": TrainingSet("chat answers over public documents, model-written and model-labelled", 46, 0.8, 0.6, 5, fit_answers=280),
+    "answers": TrainingSet(f"training/answers: {_OWN}", 12, fit_weight=0.7, fit_answers=120),
+    "cases": TrainingSet(f"training/cases: {_OWN}", 11, claims_kept=0.15, fit_weight=2),
     "ragtruth_qa": TrainingSet(_RAGTRUTH, 4.5, 0.22, fit_weight=1),
     "ragtruth_summary": TrainingSet(_RAGTRUTH, 3, 0.3, fit_weight=1),
     "ragtruth_data2txt": TrainingSet(_RAGTRUTH, 4.5, 0.3, fit_weight=1),
     "defacto": TrainingSet("DeFacto, Liu et al. 2023 (MIT)", 2.5, 0.7),
     "bump": TrainingSet("BUMP, Ma et al. 2023 (MIT)", 2.5, 0.8),
     "summedits": TrainingSet(
-        "SummEdits, Laban et al. 2023 (Apache-2.0)", 2.5, claims_kept=0.2, fit_weight=0.5, fit_answers=200
+        "SummEdits, Laban et al. 2023 (Apache-2.0)", 2.5, claims_kept=0.2, fit_weight=0.5, fit_answers=150
     ),
     "qa_feedback": TrainingSet("QA-Feedback, Wu et al. 2023 (Apache-2.0)", 1.5, 0.25),
     "ragbench": TrainingSet("RAGBench, labelled by GPT-4 for Friel et al. 2024 (CC BY 4.0)", 1.5, 0.15),
@@ -41,5 +41,5 @@ SETS = {
     "infotabs": TrainingSet(
         "InfoTabs, Gupta et al. 2020 (Apache-2.0)", 2.5, claims_kept=0.4, fit_weight=0.4, fit_answers=150
     ),
-    "tabfact": TrainingSet("TabFact, Chen et al. 2020 (MIT)", 3, fit_weight=0.4, fit_answers=150),
+    "tabfact": TrainingSet("TabFact, Chen et al. 2020 (MIT)", 2, fit_weight=0.3, fit_answers=100),
 }

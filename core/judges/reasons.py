@@ -59,14 +59,25 @@ def no_support(related: tuple[SourceSpan, ...]) -> Finding:
 
 
 def rejection(analysis: Analysis, probabilities: Mapping[str, float], fault: Sequence[Word]) -> Finding:
-    """In the way that a reader thinks likeliest, unless code has seen a plain qualifier go."""
+    """In the way that a reader thinks likeliest, unless code sees that it only leaves a qualifier out."""
     grounding = analysis.grounding
     leaning = max(("neutral", "contradiction", "qualifier_loss"), key=probabilities.__getitem__)
+    if leaning == "qualifier_loss" or _only_omits(analysis):
+        return qualifier_loss(analysis)
     if leaning == "contradiction":
         return contradiction(grounding, fault, _likeliest_opponent(grounding, fault))
-    if leaning == "qualifier_loss" or probably_dropped(analysis):
-        return qualifier_loss(analysis)
     return lack_of_support(grounding, fault)
+
+
+def _only_omits(analysis: Analysis) -> bool:
+    """A qualifier is missing, and the claim neither denies its passage nor, in the main, adds to it."""
+    grounding = analysis.grounding
+    is_contained = grounding.share_held(grounding.anchor_terms) == 1 and bool(analysis.dropped_qualifiers)
+    return (is_contained or bool(probably_dropped(analysis))) and not _is_flipped(grounding, grounding.anchor)
+
+
+def _is_flipped(grounding: Grounding, passage: Passage) -> bool:
+    return bool(negated_terms(read_words(grounding.statement.reading))) != bool(negated_terms(passage.words))
 
 
 def _likeliest_opponent(grounding: Grounding, fault: Sequence[Word]) -> Passage:
@@ -95,8 +106,7 @@ def _kind_of_conflict(grounding: Grounding, fault: Sequence[Word], passage: Pass
     subject_end = len(subject_of(statement.text) or "")
     if any(word.end == subject_end or (word.start and statement.text[word.start].isupper()) for word in fault):
         return Rule.JUDGE_ENTITY
-    is_flipped = bool(negated_terms(read_words(statement.reading))) != bool(negated_terms(passage.words))
-    return Rule.JUDGE_NEGATION if is_flipped else Rule.JUDGE_CONFLICT
+    return Rule.JUDGE_NEGATION if _is_flipped(grounding, passage) else Rule.JUDGE_CONFLICT
 
 
 def lack_of_support(grounding: Grounding, fault: Sequence[Word]) -> Finding:

@@ -14,12 +14,14 @@ _LEAST_TERMS = 2
 
 
 def plainly_dropped(analysis: Analysis) -> Finding | None:
-    """The claim is the source's sentence, less a qualifier whose form alone shows that it matters."""
+    """The claim is the source's sentence less a plain qualifier, or drops the very one that the asker doubts."""
     grounding = analysis.grounding
     statement = grounding.statement
     finding = probably_dropped(analysis)
     if not finding or statement.form != "sentence" or len(statement.terms) < _LEAST_TERMS:
         return None
+    if any(_is_in_question(grounding, one) for one in analysis.dropped_qualifiers):
+        return finding
     lost = read_terms(" ".join(qualifier.text for qualifier in analysis.dropped_qualifiers))
     is_the_rest = statement.terms.keys() == grounding.anchor.terms.keys() - (lost.keys() - statement.terms.keys())
     return finding if is_the_rest and not statement.text.endswith(":") else None
