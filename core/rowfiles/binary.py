@@ -20,12 +20,17 @@ OPENINGS = {
     b"\xd0\xcf\x11\xe0": "an old Office file, such as xls, or one with a password",
     b"%PDF-": "a PDF",
 }
+CONTROL_BYTES = bytes([*range(0x09), *range(0x0E, 0x1B)])
+# Text taken from a PDF has a few. In compressed data they are 9% of the bytes.
+MOST_CONTROLS_IN_TEXT = 0.04
 PLAIN_SUFFIX = re.compile(r"\.\w{1,10}", re.ASCII)
 
 
 def is_binary(opening: bytes) -> bool:
-    # A power cut can leave zeros in a log of JSON Lines.
-    return opening.startswith(tuple(OPENINGS)) or (b"\0" in opening and not opening.lstrip().startswith(b'{"'))
+    if opening.lstrip().startswith(b'{"'):  # A power cut can leave a stretch of zeros in a log of JSON Lines.
+        return False
+    controls = len(opening) - len(opening.translate(None, CONTROL_BYTES))
+    return opening.startswith(tuple(OPENINGS)) or controls > max(1, len(opening) * MOST_CONTROLS_IN_TEXT)
 
 
 def other_format(opening: bytes, name: str) -> RequestError:

@@ -19,10 +19,10 @@ LIST_OPENING = re.compile(r"""\s*\[\s*["'{\]]""")
 # The closing quote is optional only to keep the search linear on a cut-off cell.
 PYTHON_TOKEN = re.compile(
     r"""(?P<item>'(?:[^'\\]++|\\.)*+'?|"(?:[^"\\]++|\\.)*+"?|\})(?P<another>(?=\s*+["'{]))?"""
-    r"""|True|False|None|nan|[()]|,(?=\s*+[\]})])""",
+    r"""|True|False|None|nan|[()]|,(?=\s*+[\]})])|\xa0""",
     re.DOTALL,
 )
-IN_JSON = {"True": "true", "False": "false", "None": "null", "nan": "null", "(": "[", ")": "]", ",": ""}
+IN_JSON = {"True": "true", "False": "false", "None": "null", "nan": "null", "(": "[", ")": "]", ",": "", "\xa0": " "}
 
 
 def open_mapped_cells(columns: dict[str, Any], reading: Reading) -> dict[str, Any]:
@@ -86,6 +86,7 @@ def _load(text: str, reading: Reading) -> Any:
 def _as_json(token: re.Match[str]) -> str:
     if (item := token["item"]) is None:
         return IN_JSON[token[0]]
-    text = item if item == "}" else json.dumps(ast.literal_eval(item))
+    # People type line breaks into cells, which Python's notation does not allow.
+    text = item if item == "}" else json.dumps(ast.literal_eval(item.replace("\r", "\\r").replace("\n", "\\n")))
     # NumPy arrays are written without commas.
     return text if token["another"] is None else f"{text},"

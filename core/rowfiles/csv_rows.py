@@ -12,6 +12,7 @@ from upheld.core.rowfiles.reading import OVERSIZE_FACTOR, Parsed, Reading, unrea
 SEPARATORS = ",;\t|"
 LONGEST_HEADER = 100_000
 MOST_COLUMNS = 16_384
+NEEDED_FIELDS = frozenset({"answer", "sources", "passage"})
 
 
 def read_csv(text: TextIO, reading: Reading) -> Iterator[Parsed | None]:
@@ -29,12 +30,14 @@ def read_csv(text: TextIO, reading: Reading) -> Iterator[Parsed | None]:
         if len(header) > MOST_COLUMNS:
             raise csv.Error(f"it has over {MOST_COLUMNS:,} columns")
         names = column_names(header, reading.mapping)
+        fewest = _cells_needed(names, reading)
         while True:
             line, lines.taken = above + reader.line_num + 1, 0
             if (cells := next(reader, None)) is None:
                 return
             # Files joined end to end repeat their header.
-            yield _parse(line, names, cells, reading) if any(map(str.strip, cells)) and cells != header else None
+            is_row = any(map(str.strip, cells)) and cells != header
+            yield _parse(line, names, cells, fewest, reading) if is_row else None
     except csv.Error as invalid:
         detail = f"The row on line {line} is not valid CSV ({invalid}). Check its quotation marks."
         raise unreadable("invalid_csv", detail) from None
@@ -63,14 +66,19 @@ def _possible_headers(lines: list[str]) -> Iterator[tuple[tuple[int, str], list[
             yield (above, separator), next(cells)
 
 
-def _parse(line: int, names: list[str], cells: list[str], reading: Reading) -> Parsed:
+def _cells_needed(names: list[str], reading: Reading) -> int:
+    """A row may end early, but not before its answer and sources."""
+    needed = (at for at, name in enumerate(names, 1) if fields_named([name], reading.mapping) & NEEDED_FIELDS)
+    return max(needed, default=0)
+
+
+def _parse(line: int, names: list[str], cells: list[str], fewest: int, reading: Reading) -> Parsed:
     columns = dict(zip(names, cells, strict=False))
-    lacking = {"answer", "sources", "passage"} & fields_named(names[len(cells) :], reading.mapping)
-    if lacking or any(map(str.strip, cells[len(names) :])):
+    if len(cells) < fewest or any(map(str.strip, cells[len(names) :])):
         detail = (
             f"The header has {len(names)} cells and this row {len(cells)}. "
             "Quote cells that hold the separator or a line break."
         )
-        return Parsed(line, dict.fromkeys(names, "") | columns, unreadable("invalid_csv", detail))
+        return Parsed(line, columns, unreadable("invalid_csv", detail))
     too_large = len("".join(cells).encode()) > reading.row_bytes
     return Parsed(line, columns, reading.too_large() if too_large else None, in_cells=True)

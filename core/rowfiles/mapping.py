@@ -7,6 +7,7 @@ from upheld.core.errors import RequestError
 from upheld.core.schema.columns import KNOWN_NAMES, column_name, is_blank, spells
 
 MAPPABLE = KNOWN_NAMES | {"dataset"}
+MOST_STEPS = 12
 
 
 def parse_mapping(pairs: Iterable[str]) -> dict[str, str]:
@@ -14,7 +15,7 @@ def parse_mapping(pairs: Iterable[str]) -> dict[str, str]:
     for pair in pairs:
         name, _, path = pair.partition("=")
         field = "custom_id" if column_name(name) == "id" else column_name(name)
-        if field not in MAPPABLE or not path.strip() or field in mapping:
+        if field not in MAPPABLE or not path.strip() or path.count(".") >= MOST_STEPS or field in mapping:
             detail = "map takes FIELD=COLUMN, once for each field: answer, sources, question, messages, id and so on."
             raise RequestError("invalid_request", detail, field="map")
         mapping[field] = path.strip()

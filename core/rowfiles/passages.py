@@ -42,14 +42,15 @@ class _Group:
         return all(is_blank(named.get(name)) or named[name] == value for name, value in self._shared.items())
 
     def add(self, row: Parsed, named: dict[str, Any]) -> None:
-        self._size += len(str(row.columns if not self._columns else named["passage"]))
+        new = {column: value for column, value in row.columns.items() if is_blank(self._columns.get(column))}
+        self._size += len(str(new)) + (len(str(named["passage"])) if self._columns else 0)
         self._error = self._error or row.error
         if self._size > self._reading.row_bytes:
             self._error = self._error or self._reading.too_large()
             if self._columns:
                 return
         self._shared |= {name: named[name] for name in SHARED if not is_blank(named.get(name))}
-        self._columns |= {column: value for column, value in row.columns.items() if is_blank(self._columns.get(column))}
+        self._columns |= new
         if not is_blank(named["passage"]):
             # The id is written as the answer cites it: [1].
             label = "" if is_blank(named.get("passage_id")) else str(named["passage_id"]).strip("[] ")
@@ -58,6 +59,6 @@ class _Group:
     def row(self) -> Parsed:
         columns = {column: value for column, value in self._columns.items() if column_name(column) not in GROUPING}
         if "query_id" in self._shared and not self._shared.keys() & {"id", "custom_id"}:
-            query, run = self._shared["query_id"], str(self._shared.get("query_run", 1))
+            query, run = self._shared["query_id"], str(self._shared.get("query_run", 1)).removesuffix(".0")
             columns["custom_id"] = query if run == "1" else f"{query}/{run}"
         return Parsed(self._line, columns | {"sources": self._sources}, self._error)

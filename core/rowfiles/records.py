@@ -18,6 +18,7 @@ from upheld.core.schema.rows import has_conversation, row_id
 from upheld.core.schema.validation import LONGEST_FIELD_NAME
 
 MOST_NAMED_COLUMNS = 30
+CONVERSATION_GIVES = frozenset({"answer", "sources"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,8 +47,8 @@ class Survey:
                 self._columns[column[:LONGEST_FIELD_NAME]] = None
         self._fields |= fields_named(mapped, {})
         self._fields |= self._reading.mapping.keys() & mapped.keys()
-        if "answer" not in self._fields or "sources" not in self._fields:
-            self._fields |= {"answer", "sources"} if has_conversation(mapped) else set()
+        if not self._fields >= CONVERSATION_GIVES and has_conversation(mapped):
+            self._fields |= CONVERSATION_GIVES
 
     @property
     def has_unknown_columns(self) -> bool:
@@ -66,6 +67,7 @@ class Survey:
 
     def _missing(self) -> str | None:
         asks = self._reading.kind == "answer" or "endpoint" in self._fields
+        # For each field that is needed, the fields that would do.
         needs = {field: {field} for field in self._reading.mapping}
         if asks:
             needs.setdefault("question", {"question", "answer", "claims"})
@@ -120,5 +122,7 @@ def _mapped(row: Parsed, reading: Reading, survey: Survey) -> Parsed:
             columns = read_cells(columns, reading)
     except RequestError as invalid:
         error = invalid
-    survey.note(row.columns, columns)
+    # A row that was cut short says nothing of the file's columns.
+    if not row.error:
+        survey.note(row.columns, columns)
     return Parsed(row.line, columns, error)

@@ -111,6 +111,7 @@ def test_any_text_comes_through_every_format_unchanged(tmp_path_factory, rows):
             "[{'text': 'A', 'superseded': True}\n {'text': \"B's\"}]",
             [{"text": "A", "superseded": True}, {"text": "B's"}],
         ),
+        ("['a\r\nb',\xa0'c\td']", ["a\r\nb", "c\td"]),
         ("['__import__(\"os\")']", ['__import__("os")']),
     ],
 )
@@ -180,6 +181,10 @@ def test_an_unusable_file_is_refused_with_the_cause(tmp_path, name, content, cau
 
 def test_another_encoding_can_be_named(tmp_path):
     assert read(tmp_path, "wide.csv", as_csv(spell=repr).encode("utf-16"), "utf-16")[0].columns == ROWS[0]
+
+
+def test_a_stray_control_character_does_not_make_text_binary(tmp_path):
+    assert read(tmp_path, "stray.csv", "answer,sources\nA,from a\0PDF\n")[0].columns["sources"] == "from a\0PDF"
 
 
 def test_excel_figures_read_as_they_were_typed(tmp_path):
