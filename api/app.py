@@ -17,6 +17,7 @@ from upheld.api.pacing import Pacing
 from upheld.api.page import routes as page
 from upheld.api.routes import batches, jobs, ledger, monitoring, options, reviews, usage, webhooks
 from upheld.api.service import Service
+from upheld.api.viewer import routes as viewer
 from upheld.store.handle import Store
 from upheld.store.health import start_up
 from upheld.store.live.presence import BEAT_SECONDS
@@ -30,7 +31,7 @@ def create_app() -> FastAPI:
         summary="Checks, claim by claim, whether an AI answer is supported by its sources.",
         responses=openapi.PROBLEMS,
         generate_unique_id_function=lambda route: route.name,
-        # Both pages load scripts from a CDN, on the origin where the web page keeps a key.
+        # Both load scripts from a CDN; `viewer` takes their place.
         docs_url=None,
         redoc_url=None,
         lifespan=_lifespan,
@@ -50,6 +51,7 @@ def create_app() -> FastAPI:
         monitoring.router,
         export.router,
         page.router,
+        viewer.router,
     ):
         app.include_router(router)
     problems.install(app)

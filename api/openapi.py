@@ -64,7 +64,9 @@ def json_body(model: type[BaseModel], example: dict[str, Any]) -> dict[str, Any]
 
 
 def batch_body() -> dict[str, Any]:
-    return _body(NDJSON, schema={"type": "string"}, example=BATCH_EXAMPLE)
+    body = _body(NDJSON, schema={"type": "string"}, example=BATCH_EXAMPLE)
+    body["requestBody"]["content"]["application/octet-stream"] = {"schema": {"type": "string", "format": "binary"}}
+    return body
 
 
 def creation_responses(kind: JobKind, ended_model: object) -> Responses:

@@ -44,7 +44,7 @@ def _greet(stack: Stack) -> None:
         # Browsers send a link's fragment to no server, so the key reaches no log.
         f"  Web page  {stack.url}/#key={key}",
         f"  API key   {key}  (account {LOCAL_ACCOUNT})",
-        f"  OpenAPI   {stack.url}/openapi.json",
+        f"  API docs  {stack.url}/docs",
     ]
     if stack.flower_url:
         lines.append(f"  Flower    {stack.flower_url}  (login {stack.env['UPHELD_FLOWER_LOGIN']})")

@@ -168,5 +168,9 @@ def test_the_api_imports_no_numeric_library():
     assert subprocess.check_output([sys.executable, "-P", "-c", script], text=True).strip() == "[]"
 
 
-def test_the_schema_is_served_without_a_page_that_loads_foreign_scripts(caller):
-    assert [caller.http.get(path).status_code for path in ("/openapi.json", "/docs", "/redoc")] == [200, 404, 404]
+def test_the_api_reference_is_served_from_here_alone(caller):
+    page = caller.http.get("/docs")
+    assert "script-src 'self';" in page.headers["Content-Security-Policy"]
+    addresses = re.findall(r'(?:src|href)="(?!data:)([^"]+)"', page.text)
+    assert [caller.http.get(f"/{address}").status_code for address in addresses] == [200] * 3
+    assert [caller.http.get(path).status_code for path in ("/docs/routes.py", "/redoc")] == [404, 404]
