@@ -38,7 +38,7 @@ def possible_dissenter(grounding: Grounding) -> Passage | None:
         is_negated = any(map(is_negation, statement.words)) != any(map(is_negation, other.words))
         # A passage with a qualifier of its own speaks of a narrower case.
         if is_same_subject and bool(opposed) != is_negated and not any(attached_to(grounding, other)):
-            return other if _share_a_subject(grounding, grounding.anchor, other) else None
+            return other if _share_a_subject(grounding, grounding.anchor, other, opposed) else None
     return None
 
 

@@ -34,7 +34,7 @@ _NEIGHBOUR_BONUS = 1.4
 # One stretch of text reads better than scraps of several.
 _OTHER_SOURCE_SHARE = 0.75
 _CUT_COPY_SHARE = 0.5
-_WELL_COVERED = 0.7
+_WELL_COVERED, _ALL_COVERED = 0.7, 0.95
 _LEAST_GAIN = 0.07
 _OPENS_RESTRICTION = LEXICON.pattern("opens_restriction")
 _RESTRICTS = LEXICON.pattern("restricts")
@@ -97,10 +97,10 @@ def with_companions(passage: Passage, is_best: bool) -> Iterator[Passage]:
 
 def _least_gain(coverage: float, picked: int, passages: int) -> float:
     """The less of a claim is covered, the likelier a paraphrase, and the more is worth reading on the chance."""
-    if coverage >= 0.95:
+    if coverage >= _ALL_COVERED:
         return _LEAST_GAIN * (1.3 if picked == 1 else 3)
     unmatched = 0 if passages <= _READ_WHOLE or coverage < 0.2 else _LEAST_GAIN / 3
-    return _LEAST_GAIN if coverage >= 0.7 else _LEAST_GAIN / 2 if coverage >= 0.45 else unmatched
+    return _LEAST_GAIN if coverage >= _WELL_COVERED else _LEAST_GAIN / 2 if coverage >= 0.45 else unmatched
 
 
 def _least_wide_gain(coverage: float, picked: int) -> float:
@@ -203,9 +203,12 @@ class Search:
             ) * appeal
             best = int(gains.argmax())
             passage, appeal[best] = candidates[best], 0
-            if picks and gains[best] < least_gain(float(covered[: self._claim_rows].sum()), len(picks)):
+            covered_share = float(covered[: self._claim_rows].sum())
+            if picks and gains[best] < least_gain(covered_share, len(picks)):
                 break
-            if any(_repeats(passage, pick) for pick in picks):
+            # Once a row covers the claim, the rows beside it could only be mistaken for it.
+            is_idle_row = passage.table and picks and passage.table is picks[0].table and covered_share >= _ALL_COVERED
+            if is_idle_row or any(_repeats(passage, pick) for pick in picks):
                 continue
             added = set(with_companions(passage, not picks)) - read
             cost = sum(companion.tokens for companion in added)

@@ -148,7 +148,9 @@ def _with_links(grounding: Grounding, passage: Passage, text: str) -> str:
 
 def _restated(found: Quantity, claimed: Quantity) -> str:
     agreement = compare(claimed, found)
-    is_plain = not (claimed.weak or found.weak) and claimed.is_range == found.is_range
+    is_plain = not (claimed.weak or found.weak) and (
+        claimed.is_range == found.is_range or agreement is Agreement.IMPLIED
+    )
     looks_alike = (digits_of(found) == digits_of(claimed) and not found.is_range) or claimed.text in found.text
     if not (agreement.supports and is_plain) or looks_alike or claimed.rates != found.rates:
         return found.text

@@ -92,6 +92,9 @@ def _alignment(analysis: Analysis, asserted: float) -> Features:
         "dropped_plain": probably_dropped(analysis) is not None,
         "opinion": unbacked_opinion(grounding) is not None,
         "recomputed": any(trace.derivation for trace in analysis.traces),
+        "rival_figure": any(trace.rival for trace in analysis.traces),
+        "figure_in_its_cell": any(one.matches and one.matches[0].cell and not one.rival for one in analysis.traces),
+        "unknown_code": bool(analysis.code and analysis.code.unknown),
         "structured": any(pick.cells for pick in grounding.evidence.needed),
         "reply": statement.form == "reply",
     }
