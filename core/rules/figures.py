@@ -157,7 +157,8 @@ def _differs(grounding: Grounding, trace: Trace, rival: Figure) -> Finding:
 
 def _bound_dropped(grounding: Grounding, trace: Trace, bounded: Figure) -> Finding:
     claimed, found = trace.claimed.text, bounded.quantity.text
-    explanation = f"The claim gives {quoted(claimed)} outright, but {grounding.source_name(bounded.passage)} says {quoted(found)}."
+    source = grounding.source_name(bounded.passage)
+    explanation = f"The claim gives {quoted(claimed)} outright, but {source} says {quoted(found)}."
     check = Check(kind="qualifiers", result="fail", detail=explanation, claim_text=claimed, source_text=found)
     qualifier = Qualifier(type="limit", source_text=found, status="dropped")
     return Finding(Rule.BOUND_DROPPED, explanation, spans_of("qualifies", [bounded.passage]), (check,), (qualifier,))

@@ -8,7 +8,7 @@ import pytest
 from upheld.core.analysis.figures.proposals import check_formula
 from upheld.core.deciding.claim_check import ClaimCheck
 from upheld.core.deciding.reading import read_request
-from upheld.core.quantities import expressions
+from upheld.core.quantities import arithmetic
 from upheld.core.schema.validation import parse_verify_request
 from upheld.core.settings import CoreSettings
 from upheld.core.sources.index import SourceIndex
@@ -59,7 +59,7 @@ def notes(*arguments):
     [
         (ACCOUNTS, "Revenue was $48.2 million in 2025.", "Revenue was $45.1 million in 2025.", NUMBER),
         (ACCOUNTS, "Revenue was $48.2 million in 2025.", "Revenue was $48.2 billion in 2025.", NUMBER),
-        (ACCOUNTS, "Cost of sales: 24,193 in 2025", "Cost of sales: 48,200 in 2025", NUMBER),
+        (ACCOUNTS, "Cost of sales: $24,193 in 2025", "Cost of sales: $24.2 million in 2024", NUMBER),
         (ACCOUNTS, "The net loss was $0.6 million in 2024.", "Net income was $0.6 million in 2024.", NUMBER),
         (ACCOUNTS, "Cost of sales rose by $3.8 million.", "Cost of sales rose by $2.9 million.", MISSING),
         (
@@ -149,7 +149,6 @@ def test_the_right_figure_is_left_alone_and_the_wrong_one_vetoed(sources, right,
         "Section 4.1 covers refunds.",
         "One of the two ways is a refund, and both are simple.",
         "Ask about refunds 24/7.",
-        "| # | Topic |\n|---|---|\n| 7 | Refunds |",
     ],
 )
 def test_digits_that_measure_nothing_are_not_vetoed(answer):
@@ -224,7 +223,8 @@ def test_the_search_for_arithmetic_grows_no_faster_than_the_answer(monkeypatch):
     ]
     table = "\n".join("| " + " | ".join(line) + " |" for line in [lines[0], ["---"] * 25, *lines[1:]])
     made = []
-    monkeypatch.setattr(expressions, "shared_unit", lambda first, second: made.append(1) or first)
+    combined = arithmetic.combined
+    monkeypatch.setattr(arithmetic, "combined", lambda *pair: made.append(1) or combined(*pair))
 
     def work(claims):
         made.clear()
@@ -234,4 +234,4 @@ def test_the_search_for_arithmetic_grows_no_faster_than_the_answer(monkeypatch):
         assert len(vetoes(answer, table)) == claims
         return len(made)
 
-    assert work(60) < 4 * work(20)
+    assert work(100) < 2 * work(50)

@@ -23,7 +23,8 @@ LARGEST_TALLY = 12
 _NEARBY_CHARS = 30
 _RISE, _FALL = LEXICON.pattern("rises"), LEXICON.pattern("falls")
 _BEFORE_A_RESULT = regex.compile(
-    rf"(?ir)(?<!\w){LEXICON.source('before_a_result')}(?: \([^()]*\))?[ :]*(?!to |from )(?:\w+ )?$"
+    rf"(?ir)(?<!\w){LEXICON.source('before_a_result')}"
+    r"(?: \([^()]*\))?[ :]*(?!to |from )(?:\w+ )?$"
 )
 _BEFORE_A_CHANGE = regex.compile(rf"(?ir)\b{LEXICON.source('before_a_change')}(?: of)?:? \+?$")
 _AFTER_A_RESULT = regex.compile(rf"(?i) (?:\w+ )?{LEXICON.source('after_a_result')}\b")

@@ -42,3 +42,5 @@ class Step:
 
     claim: ClaimedFigures
     workings: list[Working] = field(default_factory=list)
+    is_searched: bool = True
+    """False once the answer has so many figures that follow from nothing that only its own sums are tried."""

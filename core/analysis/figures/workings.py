@@ -54,6 +54,8 @@ class Workings:
 
     def recompute_from(self, step: Step, claimed: Quantity, evidence: Sequence[Quantity]) -> Derivation | None:
         """With the figures of the claim's evidence, and with what the answer works out after it."""
+        if not step.is_searched:
+            return None
         around = Surroundings(step, claimed, self.nearby(step), self.sources)
         # With only two figures in the sources, little can come of luck.
         luck = EXPECTED if self.sources.size <= 2 else around.luck
@@ -66,26 +68,24 @@ class Workings:
 
     def recompute_directly(self, step: Step, claimed: Quantity) -> Derivation | None:
         """In one step, from the claim's own figures; or from those near it too, if it is worded as a result."""
-        around = Surroundings(step, claimed, self.nearby(step), self.sources)
+        around = Surroundings(step, claimed, self.nearby(step) if step.is_searched else [], self.sources)
         groups = (group for group in around.groups(self._asked) if group.is_direct)
-        likely = groups if step.claim.is_result(claimed) else islice(groups, 1)
+        likely = groups if step.is_searched and step.claim.is_result(claimed) else islice(groups, 1)
         return self._derive(claimed, around.luck, likely, 1)
 
     def _recompute(self, step: Step, claimed: Quantity) -> Derivation | None:
+        if not step.is_searched:
+            return self.recompute_directly(step, claimed)
         around = Surroundings(step, claimed, self.nearby(step), self.sources)
         return (
             around.restated()
             or derive_from_calendar(claimed, around.moments(), self._tolerance)
-            or self._derive(claimed, around.luck, around.groups(self._asked), self._most_steps)
+            or self._derive(claimed, around.luck, around.groups(self._asked), 3)
         )
 
     def _derive(self, claimed: Quantity, luck: Luck, groups: Iterable[Group], most_steps: int) -> Derivation | None:
         scales = self.sources.unstated_scales
         return derive(claimed, groups, self._tolerance, luck=luck, most_steps=most_steps, scales=scales)
-
-    @property
-    def _most_steps(self) -> int:
-        return 3 if self._failures < _MOST_DEEP_FAILURES else 1
 
     def _step_at(self, place: int) -> Step:
         if place not in self._steps:
@@ -119,6 +119,7 @@ class Workings:
         return any(compare(figure, asked).supports or _is_same_number(figure, asked) for asked in self._asked)
 
     def _work_out(self, step: Step) -> None:
+        step.is_searched = self._failures < _MOST_DEEP_FAILURES
         for _ in range(2):  # a sentence may give its result before the figures that lead to it
             open_figures = [one for one in step.workings if not (one.is_established or one.claimed.weak)]
             for working in open_figures:
