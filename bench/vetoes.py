@@ -32,6 +32,7 @@ Row = dict[str, Any]
 
 FAITHFUL = "faithful"
 ALL = "all"
+FEWEST_OF_A_KIND = 5
 NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.(\d+))?")
 SETTINGS = CoreSettings()
 
@@ -78,12 +79,11 @@ def checks(row: Row, answer: str, spans: list[Range]) -> Iterator[ClaimCheck]:
             yield ClaimCheck(position, request)
 
 
-def measure(row: Row, tally: Tally, trials: int) -> None:
-    is_faithful = row["label"] == "supported"
+def measure(row: Row, kind: str, tally: Tally, trials: int) -> None:
+    is_faithful = kind == FAITHFUL
     spans = [] if is_faithful else [Range(span["start"], span["end"]) for span in row.get("spans") or ()]
     found = list(checks(row, row["answer"], spans))
     findings = filter(None, (check.current.finding for check in found))
-    kind = FAITHFUL if is_faithful else row.get("kind") or "fault"
     tally.add_row(row.get("area") or row.get("dataset") or ALL, kind, {finding.rule.id for finding in findings})
     if is_faithful:
         try_wrong_figures(row, found, tally, trials)
@@ -142,8 +142,10 @@ def main() -> None:
     for path in arguments.files:
         tally = Tally()
         rows = [json.loads(line) for line in path.read_text("utf-8").split("\n") if line.strip()]
+        kinds = Counter(row.get("kind") for row in rows)
         for row in sorted(rows, key=lambda row: json.dumps(row["sources"])):
-            measure(row, tally, arguments.trials)
+            kind = row.get("kind") if kinds[row.get("kind")] >= FEWEST_OF_A_KIND else None
+            measure(row, FAITHFUL if row["label"] == "supported" else kind or "other", tally, arguments.trials)
         report(path, tally)
 
 

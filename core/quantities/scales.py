@@ -1,6 +1,7 @@
 """The thousands or millions that a figure is counted in, whether its own words say so or its table does."""
 
 import re
+from fractions import Fraction
 
 from upheld.core.quantities.quantity import Quantity
 
@@ -23,5 +24,9 @@ def rescaled(amount: Quantity, times: int = 1, over: int = 1) -> Quantity:
 
 def magnitude(amount: Quantity) -> float:
     """The value without its sign, as a float to search by."""
-    numerator, denominator = amount.value.as_integer_ratio()
+    return as_size(amount.value)
+
+
+def as_size(value: Fraction) -> float:
+    numerator, denominator = value.as_integer_ratio()
     return min(abs(numerator), 10**300) / denominator

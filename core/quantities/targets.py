@@ -6,7 +6,7 @@ from upheld.core.quantities.comparison import coarse_step
 from upheld.core.quantities.expressions import PERCENT, RATIO, Expression
 from upheld.core.quantities.operands import goal_of
 from upheld.core.quantities.quantity import Bound, Kind, Quantity
-from upheld.core.quantities.scales import magnitude
+from upheld.core.quantities.scales import as_size, magnitude
 
 _ROUGH = 0.08
 _REACH_OF_A_BOUND = 0.25
@@ -19,7 +19,7 @@ class Target:
         """`scale` turns the claim's figure into the terms that the results are in."""
         scale /= 100 if claimed.unit == "basis_point" else 1
         self.value = value = magnitude(claimed) * scale
-        self._step, coarse = (float(min(step, 10**300)) * scale for step in (claimed.step, coarse_step(claimed)))
+        self._step, coarse = (as_size(step) * scale for step in (claimed.step, coarse_step(claimed)))
         is_in_words = not any(map(str.isdigit, claimed.text)) and goal_of(claimed) in (PERCENT, RATIO)
         is_rough = claimed.bound is Bound.ABOUT or is_in_words
         # A whole figure stands for a result with a remainder only if it has enough digits not to fit by chance.

@@ -75,9 +75,9 @@ def _periods(grounding: Grounding, sources: SourceFigures, claim: ClaimedFigures
             size = len(set[int]().union(*map(weekdays, days)))
             yield Count(size, f"{size} weekdays are given")
     if claimed.unit == "day" and not claimed.rates and (table := grounding.anchor.table):
-        days = {one.quantity.date for row in table.rows[:_MOST_ROWS] for one in sources.values(row)} - {None}
+        dates = {one.quantity.date for row in table.rows[:_MOST_ROWS] for one in sources.values(row)} - {None}
         # Five days' hourly forecasts touch six dates.
-        yield from (Count(size, f"{len(days)} dates are given") for size in (len(days), len(days) - 1) if size > 1)
+        yield from (Count(size, f"{len(dates)} dates are given") for size in (len(dates), len(dates) - 1) if size > 1)
     before = claim.statement.text[: claimed.start].lower().split()[-2:]
     if claimed.unit == "year" and not {"the", "these", "those", "all"}.isdisjoint(before):
         for group in (*([passage] for passage in passages), passages):
@@ -117,15 +117,13 @@ def _after(grounding: Grounding) -> list[Statement]:
     return list(statements[first : first + _LARGEST_COUNT])
 
 
-def _tables(grounding: Grounding, sources: SourceFigures, nouns: set[str | None]) -> list[Table]:
-    named = [
-        passage for noun in sorted(filter(None, nouns)) for passage in sources.index.holding(noun)[:_MOST_PASSAGES]
-    ]
+def _tables(grounding: Grounding, sources: SourceFigures, nouns: set[str]) -> list[Table]:
+    named = [passage for noun in sorted(nouns) for passage in sources.index.holding(noun)[:_MOST_PASSAGES]]
     tables = dict.fromkeys(passage.table for passage in (*grounding.evidence.picks, *named))
     return [table for table in tables if table and 1 < len(table.rows) <= _MOST_ROWS]
 
 
-def _rows(sources: SourceFigures, table: Table, claim: ClaimedFigures, nouns: set[str | None]) -> Iterator[Count]:
+def _rows(sources: SourceFigures, table: Table, claim: ClaimedFigures, nouns: set[str]) -> Iterator[Count]:
     """The rows with each value that the claim names, those with all of these values, and all the rows."""
     holders: dict[tuple[str, str], set[Passage]] = {}
     for row in table.rows:
@@ -145,9 +143,9 @@ def _rows_have(size: int) -> str:
     return "1 row has" if size == 1 else f"{size} rows have"
 
 
-def _values(sources: SourceFigures, nouns: set[str | None]) -> Iterator[Count]:
+def _values(sources: SourceFigures, nouns: set[str]) -> Iterator[Count]:
     """The values of a field that the noun names."""
-    for noun in sorted(filter(None, nouns)):
+    for noun in sorted(nouns):
         for passage in sources.index.holding(noun)[:_MOST_PASSAGES]:
             for cell in passage.cells:
                 if noun in cell.name_terms and (size := cell.value.count(", ") + 1) > 1:

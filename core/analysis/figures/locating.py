@@ -11,7 +11,7 @@ from upheld.core.analysis.figures.source_figures import SourceFigures
 from upheld.core.quantities import Agreement, Bound, Kind, Quantity, compare, with_header
 from upheld.core.quantities.comparison import coarse_step
 from upheld.core.quantities.quantity import AMOUNT_KINDS
-from upheld.core.quantities.scales import SCALES, magnitude, rescaled, scale_of
+from upheld.core.quantities.scales import SCALES, as_size, magnitude, rescaled, scale_of
 from upheld.core.sources.passage import Figure
 
 _MOST_CANDIDATES = 48
@@ -155,9 +155,9 @@ def _candidates(claimed: Quantity, sources: SourceFigures) -> Iterator[Figure]:
         for year in range(int(claimed.value), int(claimed.high) + 1)[:100]:
             yield from sources.sharing_a_key(claimed._replace(value=Fraction(year), high=None, alternative=None))
     for reading in claimed.readings:
-        size, reach = magnitude(reading), float(min(reading.step, 10**300)) / 2
+        size, reach = magnitude(reading), as_size(reading.step) / 2
         if reading.bound is not Bound.EXACT:
-            reach = max(reach, min(float(min(coarse_step(reading), 10**300)), size * _REACH_OF_A_BOUND))
+            reach = max(reach, min(as_size(coarse_step(reading)), size * _REACH_OF_A_BOUND))
         for scale in (1, 100) if reading.kind is Kind.PERCENT else (1, *_scales_supplied(reading, sources, True)):
             yield from sources.between((size - reach) / scale, (size + reach) / scale)
 

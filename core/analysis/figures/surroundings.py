@@ -55,7 +55,7 @@ class Surroundings:
         return self._distinct(groups)
 
     def _distinct(self, groups: Iterable[Group]) -> Iterator[Group]:
-        seen = set()
+        seen: set[object] = set()
         # "$40 over the limit" is measured from "up to $150", and "at most $84" from "no more than three fees".
         frees_bounds = self._is_result or self._step.claim.speaks_of_a_limit
         for group in groups:

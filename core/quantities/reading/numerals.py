@@ -169,7 +169,7 @@ def _words(tokens: Tokens, index: int, lexicon: Lexicon) -> Numeral | None:
     denominator = lexicon.fractions.word(tokens.words[at])
     is_share = at > numeral.after or not tokens.is_word(at + 1) or tokens.words[at + 1] in lexicon.function_words
     # "Two quarters" would be "half" if it were a share.
-    if denominator and numeral.value < denominator and is_share and (numeral.value, denominator) != (2, 4):
+    if denominator and numeral.value < denominator and is_share and not (numeral.value == 2 and denominator == 4):
         return Numeral(numeral.value / denominator, _FRACTION_STEP, index, at + 1, share=True)
     return numeral
 
