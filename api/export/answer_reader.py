@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 from upheld.api.export import document as doc
@@ -16,8 +17,13 @@ from upheld.core.text.blocks import tables_fit
 _TOKEN = re.compile("⁅\ufdd0([0-9]+)⁆")
 # Emphasis would turn 5*3*2 into 532.
 _STARS_IN_FIGURE = re.compile(r"(?<=\d)\*+(?=\d)")
+# CommonMark leaves the stars of "**Note:**text" and "**Note: **text" as they are; a token beside them makes them work.
+_BOLD = re.compile(r"(?<![*\\])\*\*[^\s*][^*\r\n]*(?<!\\)\*\*(?!\*)")
+_UNPAIRED = re.compile(r"(?<![\w*~])(?:\*{2,3}|~~)(?=\S)|(?<=\S)(?:\*{2,3}|~~)(?![\w*~])")
+_TASK = re.compile(r"\[([ xX])\](?= )")
 _NEWLINE = re.compile(r"\r\n?|\n")
 _DEEPEST_EMPHASIS = 8
+_STYLES: dict[str, doc.Style] = {"strong": "strong", "em": "em", "s": "del"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +44,7 @@ class _Parser(MarkdownIt):
 
 def _parser_for(text: str) -> MarkdownIt:
     parser = _Parser("commonmark", {"html": False}).disable(["code", "reference", "autolink", "entity"])
+    parser.enable("strikethrough")
     return parser.enable("table") if tables_fit(text) else parser
 
 
@@ -45,11 +52,31 @@ def read_answer(answer: str, insertions: Sequence[Insertion] = ()) -> list[doc.B
     return _Reader(doc.printable(answer), insertions).read()
 
 
+def read_excerpt(text: str) -> list[doc.Inline]:
+    """Some words of an answer, on one line. Emphasis that opens or closes outside them is dropped."""
+    return _Reader(doc.one_line(text), ()).read_line()
+
+
 class _Reader:
     def __init__(self, text: str, insertions: Sequence[Insertion]) -> None:
         stars = [Insertion(*match.span(), [match[0]]) for match in _STARS_IN_FIGURE.finditer(text)]
+        in_figure = {place for star in stars for place in range(star.start, star.end)}
+        bold = [
+            match.span() for match in _BOLD.finditer(text) if in_figure.isdisjoint((match.start(), match.end() - 1))
+        ]
+        props = [Insertion(place, place, []) for start, end in bold for place in (start, end - 2, end)]
         self._text = text
-        self._insertions = sorted([*insertions, *stars], key=lambda insertion: (insertion.start, insertion.end))
+        self._insertions = sorted([*insertions, *stars, *props], key=lambda insertion: (insertion.start, insertion.end))
+
+    def read_line(self) -> list[doc.Inline]:
+        marked = self._with_tokens()
+        (line,) = _parser_for(marked).parseInline(marked)
+        if _depth([line]) > _DEEPEST_EMPHASIS:
+            return list(self._prose(marked))
+        for token in line.children or ():
+            if token.type == "text":
+                token.content = _UNPAIRED.sub("", token.content)
+        return self._inlines(SyntaxTreeNode([line]))
 
     def read(self) -> list[doc.Block]:
         marked = self._with_tokens().removeprefix("\ufeff")
@@ -61,9 +88,8 @@ class _Reader:
             own = tokens[start:end]
             typed = "\n".join(lines[slice(*own[0].map or (0, 0))])
             kept = "".join(token.content + token.info for token in own)
-            depth = max((child.level for token in own for child in token.children or ()), default=0)
             # The parser silently drops a row's extra cells and what is nested too deep. No word may go missing.
-            if _letters(typed) - _letters(kept) or depth > _DEEPEST_EMPHASIS:
+            if _letters(typed) - _letters(kept) or _depth(own) > _DEEPEST_EMPHASIS:
                 blocks.append(doc.Paragraph(list(self._prose(typed.strip()))))
             else:
                 blocks += self._blocks(SyntaxTreeNode(own))
@@ -89,7 +115,9 @@ class _Reader:
             case "blockquote":
                 yield doc.Quote(self._blocks(node))
             case "bullet_list" | "ordered_list":
-                yield doc.ItemList([doc.Item(item.info or None, self._blocks(item)) for item in node.children])
+                yield doc.ItemList(
+                    [doc.Item(item.info or None, _with_checkbox(self._blocks(item))) for item in node.children]
+                )
             case "table":
                 lines = (row for part in node.children for row in part.children)
                 header, *rows = ([self._inlines(cell) for cell in row.children] for row in lines)
@@ -111,8 +139,8 @@ class _Reader:
         match node.type:
             case "inline":
                 yield from self._inlines(node)
-            case "strong" | "em":
-                yield doc.Styled("strong" if node.type == "strong" else "em", self._inlines(node))
+            case style if style in _STYLES:
+                yield doc.Styled(_STYLES[style], self._inlines(node))
             case "softbreak" | "hardbreak":
                 yield "\n"
             case "code_inline":
@@ -143,6 +171,18 @@ class _Reader:
             return self._text[insertion.start : insertion.end]
 
         return _TOKEN.sub(as_typed, marked), after
+
+
+def _with_checkbox(item: list[doc.Block]) -> list[doc.Block]:
+    match item:
+        case [doc.Paragraph([str(opening), *rest]), *others] if task := _TASK.match(opening):
+            box = "☐" if task[1] == " " else "☑"
+            return [doc.Paragraph([box + opening[task.end() :], *rest]), *others]
+    return item
+
+
+def _depth(tokens: Sequence[Token]) -> int:
+    return max((child.level for token in tokens for child in token.children or ()), default=0)
 
 
 def _letters(text: str) -> Counter[str]:

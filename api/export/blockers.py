@@ -6,8 +6,10 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from upheld.api.export.annotations import in_words, unchecked_parts
 from upheld.core.schema.answers import AnswerResult
 from upheld.core.schema.result import Result
+from upheld.core.schema.service import Decision
 from upheld.core.text.blocks import BOLD_HEADING_LEVEL, read_blocks
 
 # Bare "TODO" only in capitals: "todo" is an everyday word in Spanish.
@@ -21,25 +23,47 @@ _PLACEHOLDER = re.compile(
 class Blocker(BaseModel):
     """It points at the answer, and never repeats it."""
 
-    code: Literal["contradicted", "pending", "placeholder", "empty_section", "not_checked", "empty_answer"]
+    code: Literal[
+        "not_released",
+        "rejected",
+        "contradicted",
+        "pending",
+        "placeholder",
+        "empty_section",
+        "not_checked",
+        "empty_answer",
+    ]
     detail: str
     claim: int | None = Field(None, description="The claim's `index`.")
     answer_start: int | None = None
     answer_end: int | None = None
 
 
-def find_blockers(answer: str, result: Result | None) -> list[Blocker]:
-    return [*_in_result(answer, result), *_placeholders(answer), *_empty_sections(answer)]
-
-
-def _in_result(answer: str, result: Result | None) -> Iterator[Blocker]:
+def find_blockers(answer: str, result: Result | None, decision: Decision | None = None) -> list[Blocker]:
+    """A reviewer's `release` overrules the check, but does not finish an unfinished text."""
+    found = []
     if result is None:
-        yield Blocker(code="pending", detail="The check has no result.")
-        return
-    if not answer:
-        yield Blocker(code="empty_answer", detail="The answer has no text.")
-    elif isinstance(result, AnswerResult) and not result.grounded:
+        found.append(Blocker(code="pending", detail="The check has no result."))
+    elif not answer:
+        found.append(Blocker(code="empty_answer", detail="The answer has no text."))
+    elif decision == "reject":
+        found.append(Blocker(code="rejected", detail="A reviewer rejected the answer."))
+    elif decision is None:
+        found += _in_result(result)
+    return [*found, *_placeholders(answer), *_empty_sections(answer)]
+
+
+def _in_result(result: Result) -> Iterator[Blocker]:
+    if result.release_recommendation not in ("allow", "cite_required"):
+        detail = (
+            f"The recommendation is {in_words(result.release_recommendation)}, and no reviewer has released the answer."
+        )
+        yield Blocker(code="not_released", detail=detail)
+    if isinstance(result, AnswerResult) and not result.grounded:
         yield Blocker(code="not_checked", detail="The answer was written without sources, so nothing was checked.")
+    for part in unchecked_parts(result):
+        detail = f"The text from character {part.answer_start + 1:,} was set aside, and not checked."
+        yield Blocker(code="not_checked", detail=detail, answer_start=part.answer_start, answer_end=part.answer_end)
     for claim in result.claims:
         if claim.verdict == "contradicted" or claim.verdict == "pending":
             yield Blocker(

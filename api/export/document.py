@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from upheld.core.schema.result import Verdict
+Style = Literal["strong", "em", "del"]
+Tone = Literal["passed", "contradicted", "flagged", "undecided"]
 
 _BREAKS = re.compile("[\v\f\x1c-\x1f\x85\u2028\u2029]")
 # Control codes, what XML forbids, and the overrides that would show "30" as "03".
@@ -23,7 +24,7 @@ def one_line(text: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Styled:
-    style: Literal["strong", "em"]
+    style: Style
     content: Sequence["Inline"]
 
 
@@ -34,9 +35,18 @@ class CodeSpan:
 
 @dataclass(frozen=True, slots=True)
 class NoteMark:
-    """Refers to a footnote, from 1."""
+    """Refers to a footnote, from 1. It shows as the footnote's `label`, if that has one."""
 
     number: int
+    label: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Footnote:
+    """A document's footnotes either all have a `label`, or are counted in the order of their first marks."""
+
+    text: str
+    label: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +54,7 @@ class Flag:
     """A remark of Upheld's own on a claim."""
 
     text: str
-    verdict: Verdict
+    tone: Tone
 
 
 # A newline in a string is a line break.
@@ -103,8 +113,6 @@ Block = Heading | Paragraph | CodeBlock | Quote | ItemList | Table | Divider
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """Footnotes are numbered in the order of their first marks."""
-
     title: str
     blocks: Sequence[Block]
-    footnotes: Sequence[str] = field(default_factory=list)
+    footnotes: Sequence[Footnote] = field(default_factory=list)

@@ -39,7 +39,7 @@ async def export(
     """The answer as a document, with its citations as footnotes. `review` adds a verification summary."""
     job = await load_job(service, caller, request_id)
     return await to_thread.run_sync(
-        _respond, Export(request_id, job.status, job.request, job.result), mode, file_format
+        _respond, Export(request_id, job.status, job.request, job.result, job.review), mode, file_format
     )
 
 

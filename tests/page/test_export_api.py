@@ -4,8 +4,9 @@ import json
 import re
 from pathlib import Path
 
+import lxml.html
 import pytest
-from page_cases import LOST_SCOPE, POLICY, RIGHT, RULES, WRONG_FIGURE
+from page_cases import LOST_SCOPE, MARKUP, POLICY, RIGHT, RULES, WRONG_FIGURE
 
 
 def export(account, result, **query):
@@ -32,6 +33,7 @@ def test_a_client_export_lists_every_reason_for_refusing_and_repeats_no_text(acc
     assert (refusal.status_code, refusal.json()["code"]) == (409, "export_blocked")
     found = [(one["code"], answer[one["answer_start"] : one["answer_end"]]) for one in refusal.json()["reasons"]]
     assert found == [
+        ("not_released", answer),
         ("contradicted", WRONG_FIGURE),
         ("pending", "Gift cards cost {{secret}}."),
         ("placeholder", "{{secret}}"),
@@ -39,6 +41,34 @@ def test_a_client_export_lists_every_reason_for_refusing_and_repeats_no_text(acc
     ]
     assert "secret" not in refusal.text
     assert "Claim 1 is contradicted." in export(account, result, mode="review").text
+
+
+def test_a_client_export_follows_the_recommendation_until_a_reviewer_decides(account):
+    def obstacles(result):
+        response = export(account, result, mode="client")
+        return [] if response.status_code == 200 else [reason["code"] for reason in response.json()["reasons"]]
+
+    def review(result, decision, **fields):
+        sent = account.http.post(f"/v1/verify/{result['request_id']}/review", json={"decision": decision, **fields})
+        return sent.raise_for_status().json()["review_id"]
+
+    stopped, allowed = (account.verify(answer, [POLICY], options=RULES) for answer in (LOST_SCOPE, RIGHT))
+    uncited = account.verify(RIGHT, [POLICY], options=RULES | {"require_citations": True})
+    assert [obstacles(result) for result in (stopped, allowed, uncited)] == [["not_released"], [], []]
+
+    first = review(stopped, "release", note="Members only read this.", reviewer="Ann")
+    findings = {"claims": [{"index": 0, "verdict": "unsupported"}], "missed": [{"start": 0, "end": 10}], "note": MARKUP}
+    review(allowed, "reject", **findings)
+    assert [obstacles(stopped), obstacles(allowed)] == [[], ["rejected"]]
+    assert export(account, stopped, mode="client").text == f"{LOST_SCOPE}\n"
+    assert re.search(f"Released by Ann .*{first}.*Members only read this", export(account, stopped).text, re.DOTALL)
+    rejected = lxml.html.fromstring(export(account, allowed, format="html").content).text_content()
+    assert "Gift cards [reviewer: missed fault] never expire. [reviewer, on claim 1: unsupported]" in rejected
+    assert "Missed fault: “Gift cards”" in rejected and MARKUP in rejected
+
+    account.http.delete(f"/v1/verify/{stopped['request_id']}")
+    erased = export(account, stopped).text
+    assert "Released" in erased and "Ann" not in erased and "Members" not in erased
 
 
 def test_after_erasure_a_review_still_gives_the_verdicts(account):
@@ -51,12 +81,10 @@ def test_after_erasure_a_review_still_gives_the_verdicts(account):
 
 
 def test_the_examples_in_the_docs_hold(account):
-    docs = "".join(
-        (Path(__file__).parents[2] / "docs" / name).read_text("utf-8") for name in ("web-page.md", "export.md")
-    )
-    row, reason = map(json.loads, re.findall(r"```json\n(.*?)```", docs, re.DOTALL))
-    result = account.verify(row["answer"], row["sources"])
-    assert export(account, result, mode="client").json()["reasons"] == [reason]
+    docs = (Path(__file__).parents[2] / "docs" / "export.md").read_text("utf-8")
+    (reason,) = map(json.loads, re.findall(r"```json\n(.*?)```", docs, re.DOTALL))
+    result = account.verify(WRONG_FIGURE, [POLICY], options=RULES)
+    assert export(account, result, mode="client").json()["reasons"][-1] == reason
     path = re.search(r'8000(/v1/[^"]+)', docs)[1].replace("$REQUEST_ID", result["request_id"])
     assert account.http.get(path).content.startswith(b"PK")
 

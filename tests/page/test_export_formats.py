@@ -51,7 +51,11 @@ def parsed_word(document):
 def texts(document):
     """The visible text of each format, without its white space."""
     in_word = "".join(node.text or "" for node in parsed_word(document).iter("{*}t"))
-    visible = [parsed_markdown(document).text_content(), parsed_html(document).text_content(), in_word]
+    visible = [
+        parsed_markdown(document).text_content().replace("\u200b", ""),
+        parsed_html(document).text_content(),
+        in_word,
+    ]
     return ["".join(text.split()) for text in visible]
 
 
@@ -70,7 +74,7 @@ def test_any_text_stays_text_wherever_it_stands():
 
 def test_no_word_of_an_answer_is_lost_and_none_becomes_active():
     chance = random.Random(7)
-    pieces = [*AWKWARD, "\n", "\n\n", "\n> ", "\n- ", "\n```\n", "**", "\n|a|\n|-|\n|", "![", "\n    ", "\r"]
+    pieces = [*AWKWARD, "\n", "\n\n", "\n> ", "\n- ", "\n```\n", "**", "~~", "\n|a|\n|-|\n|", "![", "\n    ", "\r"]
     for _ in range(300):
         answer = "".join(chance.choice(pieces) + chance.choice(["", " Q", "Q"]) for _ in range(12))
         document = Document("", read_answer(answer))
@@ -88,8 +92,11 @@ def test_no_word_of_an_answer_is_lost_and_none_becomes_active():
         ("> " * 30 + "deep", ">" * 30 + "deep"),
         ("*a " * 2000 + "b* " * 2000, "*a" * 2000 + "b*" * 2000),
         ("\ufeff# Title\r\nA\0B\fC \u202e03", "TitleA\ufffdBC\ufffd03"),
+        ("- [x] Done\n- [ ] ~~Not~~ yet\n\n[x] marks it", "☑Done☐Notyet[x]marksit"),
+        ("**Note:**text, **Note: **text, a**(b)**c, **注意：**文本", "Note:text,Note:text,a(b)c,注意：文本"),
+        ("It is 2**3 + 4**5, or 2 ** 3 ** 4: `**a**`", "Itis2**3+4**5,or2**3**4:**a**"),
     ],
-    ids=["product", "links", "extra cell", "deep quote", "deep emphasis", "control characters"],
+    ids=["product", "links", "extra cell", "deep quote", "deep emphasis", "controls", "tasks", "bold", "powers"],
 )
 def test_what_markdown_would_hide_or_change_is_shown(answer, shown):
     assert texts(Document("", read_answer(answer))) == [shown] * 3
@@ -101,10 +108,11 @@ def test_a_table_is_not_padded_to_many_times_its_size():
 
 
 def test_the_structure_of_an_answer_is_kept():
-    answer = "# Plans\n\n7. **One** `a|b`\n9. Two\n   - *Inner*\n\nA|B\n--|--\n1|2\n\n```py\nx < 1\n```\n"
+    answer = "# Plans\n\n7. **One** `a|b`\n9. ~~Two~~\n   - *Inner*\n\nA|B\n--|--\n1|2\n\n```py\nx < 1\n```\n"
     document = Document("", read_answer(answer))
     assert read_answer(as_markdown(document)) == document.blocks
     page = parsed_html(document)
+    assert page.xpath("ol/li/p/del/text()") == parsed_word(document).xpath("//w:r[.//w:strike]/w:t/text()") == ["Two"]
     assert page.xpath("ol/li/@value") == ["7", "9"]
     assert page.xpath("ol/li/ul/li/p/em/text()") == ["Inner"]
     file = docx.Document(io.BytesIO(word.write(document)))
@@ -113,15 +121,18 @@ def test_the_structure_of_an_answer_is_kept():
 
 
 def test_citations_become_footnotes_that_name_the_source_and_its_version(export_of):
-    sources = [{"id": "kb-7", "title": "Refunds", "version": "4.2", "text": POLICY["text"]}, "The shop is in Leeds."]
-    answer = "🎉 Refunds take 5 days [kb-7]. The shop is in Leeds [2]. Gift cards never expire [kb-7]."
+    sources = [
+        {"id": "kb-7", "title": "Refunds", "version": "4.2", "text": POLICY["text"]},
+        {"id": "kb-2", "text": "The shop is in Leeds."},
+    ]
+    answer = "🎉 Refunds take 5 days [kb-7]. The shop is in Leeds [kb-2]. Gift cards never expire [kb-7]."
     document = export_of(answer, sources=sources).for_client()
     assert as_markdown(document) == (
         "🎉 Refunds take 5 days[^1]. The shop is in Leeds[^2]. Gift cards never expire[^1].\n\n"
-        "[^1]: Refunds (source kb-7), version 4.2\n\n[^2]: Source 2, no version given\n"
+        "[^1]: Refunds (source kb-7), version 4.2\n\n[^2]: Source kb-2, no version given\n"
     )
     assert parsed_html(document).xpath("p/sup/a/@href") == ["#note-1", "#note-2", "#note-1"]
-    both = export_of("Refunds take 5 days [kb-7, 2].", sources=sources).for_client()
+    both = export_of("Refunds take 5 days [kb-7, kb-2].", sources=sources).for_client()
     assert parsed_html(both).text_content().strip() == "Refunds take 5 days1,2."
     body = parsed_word(document)
     assert body.xpath("//w:footnoteReference/@w:id") == ["1", "2"]
@@ -129,6 +140,43 @@ def test_citations_become_footnotes_that_name_the_source_and_its_version(export_
     assert b"Refunds (source kb-7), version 4.2" in zipfile.ZipFile(io.BytesIO(word.write(document))).read(
         "word/footnotes.xml"
     )
+
+
+@pytest.mark.parametrize("ids", [("1", "2", "3"), ("gifts", "shop", "pool")], ids=["by id", "by position"])
+def test_an_answer_that_cites_by_number_keeps_its_numbers(export_of, ids):
+    facts = (RIGHT, "The shop is in Leeds.", "The pool is heated.")
+    sources = [{"id": name, "text": text} for name, text in zip(ids, facts, strict=True)]
+    answer = "The pool is heated [3]. Gift cards never expire [1].\n\nSources:\n\n[1] Gifts\n[3] Pool"
+    document = export_of(answer, sources=sources).for_client()
+    rendered = parsed_markdown(document).text_content()
+    assert "heated[3]. Gift cards never expire[1]." in rendered and f"[3] Source {ids[2]}," in rendered
+    page = parsed_html(document)
+    mark = page.xpath("p/sup/a")[0]
+    assert mark.text == "3" and page.getparent().get_element_by_id(mark.get("href")[1:]).text_content().startswith(
+        f"3 Source {ids[2]},"
+    )
+    assert parsed_word(document).xpath("//w:r[w:footnoteReference/@w:customMarkFollows]/w:t/text()")[:2] == ["3", "1"]
+
+
+def test_a_failed_citation_is_not_in_the_colour_of_a_pass(export_of):
+    document = export_of("Gift cards never expire [2].", sources=[RIGHT, "The shop is in Leeds."]).for_review()
+    assert parsed_html(document).xpath("//span/@class") == ["flag flagged"] * 2
+    assert "Supported" not in parsed_word(document).xpath("//w:rStyle/@w:val")
+
+
+@pytest.mark.parametrize(
+    "answer", [f"**{RIGHT} {WRONG_FIGURE}**", "Refunds take **9 days**.", "~~Refunds take 9 days.~~"]
+)
+def test_the_summary_quotes_claims_without_their_markup(export_of, answer):
+    assert not any("**" in text or "~~" in text for text in texts(export_of(answer).for_review()))
+
+
+def test_text_that_was_set_aside_unchecked_is_flagged_and_kept_from_a_client(export_of):
+    export = export_of(f"Hello! {RIGHT}")
+    assert export.blockers() == []
+    export.result.non_claims[0].checked = False
+    assert [(blocker.code, blocker.answer_start) for blocker in export.blockers()] == [("not_checked", 0)]
+    assert all(text.startswith("Hello![notchecked]") for text in texts(export.for_review()))
 
 
 @pytest.mark.parametrize(

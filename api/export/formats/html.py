@@ -11,8 +11,11 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-
 
 
 def write(document: doc.Document) -> bytes:
-    notes = "".join(f'<li id="note-{n}">{escape(note)}</li>\n' for n, note in enumerate(document.footnotes, 1))
-    footer = f'<footer aria-label="Footnotes"><ol>\n{notes}</ol></footer>\n' if notes else ""
+    notes = "".join(
+        f'<p id="note-{number}"><sup>{escape(note.label or str(number))}</sup> {escape(note.text)}</p>\n'
+        for number, note in enumerate(document.footnotes, 1)
+    )
+    footer = f'<footer aria-label="Footnotes">\n{notes}</footer>\n' if notes else ""
     return (
         '<!doctype html>\n<html>\n<head>\n<meta charset="utf-8">\n'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
@@ -68,7 +71,7 @@ def _inline(inline: doc.Inline) -> str:
             return f"<{style}>{_text(content)}</{style}>"
         case doc.CodeSpan(text):
             return f"<code>{escape(text)}</code>"
-        case doc.NoteMark(number):
-            return f'<sup><a href="#note-{number}" role="doc-noteref">{number}</a></sup>'
-        case doc.Flag(text, verdict):
-            return f'<span class="flag {verdict}">{escape(text)}</span>'
+        case doc.NoteMark(number, label):
+            return f'<sup><a href="#note-{number}" role="doc-noteref">{escape(label or str(number))}</a></sup>'
+        case doc.Flag(text, tone):
+            return f'<span class="flag {tone}">{escape(text)}</span>'

@@ -10,10 +10,16 @@ _MARKUP = re.compile(r"[\\`*\[\]|~]|(?<![^\W_])[_#]|_(?![^\W_])")
 _OPENS_BLOCK = re.compile(r"^([ \t]*(?:\d+(?=[.)](?:\s|$))|(?=[-+=:])))", re.MULTILINE)
 # After a footnote's mark, these would make a link or a definition of it.
 _AFTER_MARK = re.compile(r"(?<!\\)(\[\^\d+\])([(:])")
+_DELIMITERS = {"strong": "**", "em": "*", "del": "~~"}
+_GAP = "&ZeroWidthSpace;"
 
 
 def write(document: doc.Document) -> bytes:
-    notes = [f"[^{number}]: {_line([note])}" for number, note in enumerate(document.footnotes, 1)]
+    # Renderers count footnotes afresh, so those with a label are plain text.
+    notes = [
+        _line([f"[{note.label}] {note.text}"]) if note.label else f"[^{number}]: {_line([note.text])}"
+        for number, note in enumerate(document.footnotes, 1)
+    ]
     return "\n\n".join([*map(_block, document.blocks), *notes]).encode() + b"\n"
 
 
@@ -58,7 +64,23 @@ def _line(content: doc.Inlines, in_table: bool = False) -> str:
 
 
 def _text(content: doc.Inlines, in_table: bool = False) -> str:
-    return _AFTER_MARK.sub(r"\1\\\2", "".join(_inline(inline, in_table) for inline in content))
+    parts = [_inline(inline, in_table) for inline in content]
+    for position, inline in enumerate(content):
+        if isinstance(inline, doc.Styled):
+            before = parts[position - 1] if position else ""
+            after = parts[position + 1] if position + 1 < len(parts) else ""
+            parts[position] = _delimited(parts[position], _DELIMITERS[inline.style], before[-1:], after[:1])
+    return _AFTER_MARK.sub(r"\1\\\2", "".join(parts))
+
+
+def _delimited(text: str, delimiter: str, before: str, after: str) -> str:
+    """A delimiter prints as it is with a space inside it, or between punctuation inside and a letter outside."""
+    if not (words := text.strip()):
+        return text
+    lead, _, trail = text.partition(words)
+    lead = lead or (_GAP if before.isalnum() and not words[0].isalnum() else "")
+    trail = trail or (_GAP if after.isalnum() and not words[-1].isalnum() else "")
+    return lead + delimiter + words + delimiter + trail
 
 
 def _inline(inline: doc.Inline, in_table: bool) -> str:
@@ -67,14 +89,13 @@ def _inline(inline: doc.Inline, in_table: bool) -> str:
             # Entities, since not every renderer honours a backslash before "<".
             text = _MARKUP.sub(r"\\\g<0>", text)
             return re.sub(r"&(?=[\w\\]|$)", "&amp;", text).replace("<", "&lt;").replace(">", "&gt;")
-        case doc.Styled(style, content):
-            stars = "**" if style == "strong" else "*"
-            return stars + _text(content, in_table) + stars
+        case doc.Styled(_, content):
+            return _text(content, in_table)
         case doc.CodeSpan(text):
             fence, space = _fence(text, 1), " " if "`" in text else ""
             return fence + space + (text.replace("|", r"\|") if in_table else text) + space + fence
-        case doc.NoteMark(number):
-            return f"[^{number}]"
+        case doc.NoteMark(number, label):
+            return _inline(f"[{label}]", in_table) if label else f"[^{number}]"
 
 
 def _fence(code: str, shortest: int) -> str:

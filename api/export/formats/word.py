@@ -16,8 +16,8 @@ _FIXED_PARTS = {
     "word/settings.xml": "settings.xml",
     "word/styles.xml": "styles.xml",
 }
-_STYLES = {"strong": "<w:b/>", "em": "<w:i/>"}
-_FLAG_STYLES = {"supported": "Supported", "contradicted": "Contradicted"}
+_STYLES = {"strong": "<w:b/>", "em": "<w:i/>", "del": "<w:strike/>"}
+_FLAG_STYLES = {"passed": "Supported", "contradicted": "Contradicted"}
 # Lengths are in twentieths of a point. The page is A4 with margins of an inch.
 _INDENT = 360
 _TEXT_WIDTH = 9026
@@ -103,29 +103,33 @@ class _Body:
                     runs.append(self._runs(inner, styles | {style}))
                 case doc.CodeSpan(text):
                     runs.append(_run(text, f'<w:rStyle w:val="CodeText"/>{look}'))
-                case doc.Flag(text, verdict):
-                    runs.append(_run(text, f'<w:rStyle w:val="{_FLAG_STYLES.get(verdict, "Flagged")}"/>'))
-                case doc.NoteMark(number):
+                case doc.Flag(text, tone):
+                    runs.append(_run(text, f'<w:rStyle w:val="{_FLAG_STYLES.get(tone, "Flagged")}"/>'))
+                case doc.NoteMark(number, label):
                     if position and isinstance(content[position - 1], doc.NoteMark):
                         runs.append(f"<w:r>{_RAISED}<w:t>,</w:t></w:r>")
-                    runs.append(self._note_mark(number))
+                    runs.append(self._note_mark(number, label))
         return "".join(runs)
 
-    def _note_mark(self, number: int) -> str:
+    def _note_mark(self, number: int, label: str | None) -> str:
         """A footnote has one mark in Word. Later citations of its source are cross-references to that mark."""
         bookmark = f"_RefNote{number}"
         if number in self._notes_placed:
-            shown = f"<w:r>{_RAISED}<w:t>{number}</w:t></w:r>"
+            shown = f"<w:r>{_RAISED}<w:t>{escape(label or str(number))}</w:t></w:r>"
             return rf'<w:fldSimple w:instr=" NOTEREF {bookmark} \f \h ">{shown}</w:fldSimple>'
         self._notes_placed.add(number)
+        reference = f'<w:footnoteReference w:id="{number}"/>'
+        if label:
+            reference = f'<w:footnoteReference w:customMarkFollows="1" w:id="{number}"/><w:t>{escape(label)}</w:t>'
         return (
             f'<w:bookmarkStart w:id="{number}" w:name="{bookmark}"/>'
-            f'<w:r>{_RAISED}<w:footnoteReference w:id="{number}"/></w:r><w:bookmarkEnd w:id="{number}"/>'
+            f'<w:r>{_RAISED}{reference}</w:r><w:bookmarkEnd w:id="{number}"/>'
         )
 
 
-def _footnote(number: int, text: str) -> str:
-    runs = f"<w:r>{_RAISED}<w:footnoteRef/></w:r>{_run(f' {text}')}"
+def _footnote(number: int, note: doc.Footnote) -> str:
+    mark = f"<w:t>{escape(note.label)}</w:t>" if note.label else "<w:footnoteRef/>"
+    runs = f"<w:r>{_RAISED}{mark}</w:r>{_run(f' {note.text}')}"
     return f'<w:footnote w:id="{number}">{_paragraph("FootnoteText", runs)}</w:footnote>'
 
 
