@@ -1,10 +1,13 @@
 """Fixtures for real Postgres, Redis, workers and the real model. Each starts only when a test asks for it."""
 
 import os
+import threading
+import time
 from contextlib import ExitStack
 
 import pytest
-from support.stacks import new_stack, open_account
+from llm.scripted_provider import MODEL, ScriptedProvider, cooperative
+from support.stacks import new_stack, open_account, pointed_at
 
 # A developer's own settings must not reach the tests, least of all the address of a real database.
 for variable in [name for name in os.environ if name.startswith("UPHELD_")]:
@@ -60,3 +63,38 @@ def new_account(cleanup):
 def account(stack, new_account):
     """A fresh account on the shared stack."""
     return new_account(stack)
+
+
+@pytest.fixture
+def provider():
+    """A scripted LLM. The reply `provider.held` keeps a job running until `provider.release` is set.
+
+    `provider.slow` gives a job's rounds time to be interrupted.
+    """
+    with ScriptedProvider() as running:
+        running.release = threading.Event()
+
+        def held(call):
+            running.release.wait()
+            cooperative(call)
+
+        def slow(call):
+            time.sleep(0.4)
+            cooperative(call)
+
+        running.held, running.slow = held, slow
+        yield running
+        running.release.set()
+
+
+@pytest.fixture
+def llm_account(new_account, provider):
+    from upheld.store import admin
+
+    def open_with_gateway(stack, gateway=None, **plan):
+        account = new_account(stack, **plan)
+        with pointed_at(stack):
+            admin.set_gateway(account.name, {"base_url": provider.url, "model": MODEL, **(gateway or {})})
+        return account
+
+    return open_with_gateway

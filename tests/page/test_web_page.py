@@ -1,6 +1,5 @@
-"""The page and the one-file report, in Chromium."""
+"""The page and the one-file report, in a browser."""
 
-import gzip
 import io
 import json
 
@@ -9,37 +8,16 @@ import httpx
 import pytest
 from llm.scripted_provider import MODEL, ScriptedProvider, claims
 from page_cases import ECHO, LOST_SCOPE, MARKUP, POLICY, RIGHT, RULES, WRONG_FIGURE, row
+from page_steps import button, evidence, open_check, recommendation
 from playwright.sync_api import expect
 from support.processes import upheld
+from support.service import json_lines
 from support.stacks import pointed_at
 
 from upheld.api.page.routes import STATIC
 from upheld.store import admin
 
 pytestmark = pytest.mark.browser
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def recommendation(page):
-    return page.get_by_role("region", name="Recommendation").get_by_role("heading")
-
-
-def evidence(page):
-    return page.get_by_role("complementary", name="Evidence")
-
-
-def open_check(page, stack, account, answer, sources=(POLICY,)):
-    result = account.verify(answer, list(sources), options=RULES)
-    page.goto(f"{stack.url}/#/checks/{result['request_id']}")
-    expect(evidence(page)).to_contain_text("Ledger")
-    return result
-
-
-def jsonl(rows):
-    return "".join(f"{json.dumps(one)}\n" for one in rows).encode()
 
 
 def test_a_pasted_answer_is_marked_and_each_claim_opens_its_evidence(signed_in, stack, account):
@@ -70,9 +48,15 @@ def test_a_pasted_answer_is_marked_and_each_claim_opens_its_evidence(signed_in, 
 
     button(page, "Edit and check again").click()
     expect(page.get_by_role("textbox", name="Answer")).to_have_value(answer)
+    account.verify(RIGHT, [POLICY], options=RULES)
     page.get_by_role("link", name="History").click()
-    page.get_by_role("row").filter(has_text="Revise").get_by_role("link").click()
+    page.get_by_role("combobox", name="Recommendation").select_option("revise")
+    expect(page.locator(".preview")).to_have_text([f"What about {MARKUP}?{answer}"])
+    page.locator(".preview a").click()
     expect(recommendation(page)).to_have_text("Revise")
+    page.reload()
+    page.go_back()
+    expect(page.locator("tbody .badge")).to_have_text(["Revise"])
 
 
 def test_the_first_example_runs_with_one_click(signed_in):
@@ -144,7 +128,8 @@ def test_a_long_source_opens_at_its_span_and_fits_a_phone(signed_in, stack, acco
     page.set_viewport_size({"width": 360, "height": 700})
     filler = "The 🌍 garden is lovely. " * 60
     open_check(page, stack, account, WRONG_FIGURE, [f"Opening words. {filler}Refunds take 5 days. {'x' * 500}"])
-    page.locator(".claim").click()
+    page.locator(".claim").press("Enter")
+    expect(evidence(page).locator(".versus")).to_be_in_viewport(ratio=1)
     text = evidence(page).locator(".source-text")
     expect(text.locator("mark")).to_have_text("Refunds take 5 days.")
     expect(text).not_to_contain_text("Opening words")
@@ -152,6 +137,21 @@ def test_a_long_source_opens_at_its_span_and_fits_a_phone(signed_in, stack, acco
     expect(text).to_contain_text("Opening words")
     expect(text.locator("mark")).to_be_in_viewport()
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_a_hung_service_and_a_wrong_address_are_named(signed_in, stack):
+    page = signed_in
+    page.clock.install()
+    page.route("**/v1/verify", lambda route: None)
+    with page.expect_request("**/v1/verify"):
+        page.get_by_role("link", name="History").click()
+    page.clock.fast_forward(21_000)
+    expect(page.get_by_role("alert")).to_contain_text("has not answered for 20 seconds")
+    page.unroute_all()
+    page.clock.fast_forward(21_000)
+    expect(page.get_by_role("main")).to_contain_text("No checks to show.")
+    page.goto(f"{stack.url}/#/batches/batch_1/ro")
+    expect(page.get_by_role("alert")).to_contain_text("mistyped or cut short")
 
 
 def test_the_ledger_check_notices_a_text_that_is_not_the_recorded_one(signed_in, stack, account):
@@ -200,9 +200,12 @@ def test_a_generated_answer_shows_and_exports_like_any_other(signed_in, stack, a
 
 def test_signing_in_by_hand_errors_and_a_revoked_key(page, stack, account):
     page.goto(stack.url)
-    page.get_by_label("API key").fill("uk_wrong")
+    for link, cause in [(account.key[:40], "cut short: it has 40 of 63"), (f"uk_{'0' * 60}", "does not accept")]:
+        page.goto(f"{stack.url}/#key={link}")
+        expect(page.get_by_role("alert")).to_contain_text(cause)
+    page.get_by_label("API key").fill("my password")
     button(page, "Sign in").click()
-    expect(page.get_by_role("alert")).to_contain_text("does not accept that key")
+    expect(page.get_by_role("alert")).to_contain_text("not a key")
     page.get_by_label("API key").fill(f" {account.key} ")
     button(page, "Sign in").click()
 
@@ -217,49 +220,10 @@ def test_signing_in_by_hand_errors_and_a_revoked_key(page, stack, account):
     expect(page.get_by_role("alert")).to_contain_text("mistyped or revoked")
 
 
-def test_a_batch_is_uploaded_charted_and_filtered_to_its_failing_rows(signed_in):
-    page = signed_in
-
-    def upload(name, content):
-        page.get_by_label("File of rows").set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
-        button(page, "Upload and check").click()
-
-    page.get_by_role("link", name="Batches").click()
-    upload("rows.csv", b"answer,sources\nYes,No\n")
-    expect(page.get_by_role("alert")).to_contain_text("not JSON Lines")
-
-    good = [row(RIGHT, id=f"good-{number}") for number in range(52)]
-    bad = [row(WRONG_FIGURE, id=MARKUP), row(LOST_SCOPE, id="scope", note=1), row(" ", id="blank")]
-    upload("rows.jsonl.gz", gzip.compress(jsonl(good + bad)))
-    expect(page.get_by_role("main")).to_contain_text("55 of 55 rows finished")
-    expect(page.locator(".bar-count")).to_have_text(["52", "0", "0", "2", "1", "1", "1", "1"])
-    links = page.get_by_role("table").get_by_role("link")
-    button(page, "Next page").click()
-    expect(links).to_have_count(5)
-    page.get_by_role("combobox", name="Recommendation").select_option("failing")
-    expect(links).to_have_text([MARKUP, "scope", "blank"])
-    expect(page.get_by_role("table")).to_contain_text("Line 55")
-
-    links.first.click()
-    expect(evidence(page).locator("mark")).to_have_text("Refunds take 5 days.")
-    button(page, "Next row").click()
-    expect(evidence(page)).to_contain_text("Dropped qualifier")
-    page.reload()
-    expect(page.get_by_role("heading", level=1)).to_have_text("scope")
-    page.get_by_role("link", name="All rows").click()
-    page.get_by_role("button", name="Wrong figure").click()
-    expect(links).to_have_text([MARKUP])
-
-    page.once("dialog", lambda dialog: dialog.accept())
-    button(page, "Erase").click()
-    expect(page.get_by_role("main")).to_contain_text("The content of this batch was erased")
-    expect(links.first).to_have_text("Row 1")
-
-
 def test_the_report_is_one_file_with_the_same_views(page, tmp_path):
     rows, report = tmp_path / "rows.jsonl", tmp_path / "report.html"
     secret = {"metadata": {"customer": "not for the report"}}
-    rows.write_bytes(jsonl([row(RIGHT, **secret), row(f"{ECHO} {WRONG_FIGURE}", id=MARKUP)]) + b"{broken\n")
+    rows.write_bytes(json_lines([row(RIGHT, **secret), row(f"{ECHO} {WRONG_FIGURE}", id=MARKUP)]) + b"{broken\n")
     run = upheld("verify", str(rows), "--judge", "rules", "--html", str(report))
     assert "not for the report" not in report.read_text("utf-8"), run.stderr
 

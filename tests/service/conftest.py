@@ -1,12 +1,7 @@
-import threading
-import time
-
 import pytest
-from llm.scripted_provider import MODEL, ScriptedProvider, cooperative
 from support.receiver import Receiver
 from support.stacks import new_stack, pointed_at
 
-from upheld.store import admin
 from upheld.store.handle import Store
 
 HASTY = {
@@ -60,36 +55,3 @@ def store_of(cleanup):
 def receiver():
     with Receiver() as running:
         yield running
-
-
-@pytest.fixture
-def provider():
-    """A scripted LLM. The reply `provider.held` keeps a job running until `provider.release` is set.
-
-    `provider.slow` gives a job's rounds time to be interrupted.
-    """
-    with ScriptedProvider() as running:
-        running.release = threading.Event()
-
-        def held(call):
-            running.release.wait()
-            cooperative(call)
-
-        def slow(call):
-            time.sleep(0.4)
-            cooperative(call)
-
-        running.held, running.slow = held, slow
-        yield running
-        running.release.set()
-
-
-@pytest.fixture
-def llm_account(new_account, provider):
-    def open_with_gateway(stack, gateway=None, **plan):
-        account = new_account(stack, **plan)
-        with pointed_at(stack):
-            admin.set_gateway(account.name, {"base_url": provider.url, "model": MODEL, **(gateway or {})})
-        return account
-
-    return open_with_gateway

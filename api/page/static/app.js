@@ -1,18 +1,25 @@
 /** The web page: its frame, and which screen each address shows. */
+import { currentAddress } from "./kit/address.js";
 import { el, fill, focusHeading, mount } from "./kit/dom.js";
-import { masthead } from "./kit/parts.js";
+import { masthead, notice, pageHead } from "./kit/parts.js";
 import { batchScreen } from "./screens/batch.js";
 import { batchesScreen } from "./screens/batches.js";
 import { checkScreen } from "./screens/check.js";
 import { composeScreen } from "./screens/compose.js";
 import { historyScreen } from "./screens/history.js";
+import { queueScreen } from "./screens/queue.js";
+import { reviewScreen } from "./screens/review.js";
 import { signInScreen } from "./screens/signin.js";
-import { currentKey, keyId, signOut, takeKeyFromAddress } from "./service/session.js";
+import { tryKey } from "./service/api.js";
+import { KEY_REFUSED, currentKey, keyFault, keyId, signIn, signOut, takeKeyFromAddress } from "./service/session.js";
+import { hasUnsent } from "./service/unsent.js";
+import { isUploading, uploadTray } from "./service/uploads.js";
 
-const ADDRESS = /^#\/(?<section>checks|batches)(?:\/(?<id>\w+)(?:\/rows\/(?<row>\d+))?)?$/;
+const ADDRESS = /^\/(?:(?<section>checks|review|batches)(?:\/(?<id>\w+)(?:\/rows\/(?<row>\d+))?)?\/?)?$/;
 const SECTIONS = {
   "": { label: "New check", list: composeScreen },
   checks: { label: "History", list: historyScreen, item: checkScreen },
+  review: { label: "Review", list: queueScreen, item: reviewScreen },
   batches: { label: "Batches", list: batchesScreen, item: batchScreen },
 };
 
@@ -22,24 +29,49 @@ let shown = null;
 let refusedKey = null;
 
 function route() {
-  takeKeyFromAddress();
-  const { section = "", id, row } = location.hash.match(ADDRESS)?.groups ?? {};
-  const signedIn = currentKey() && currentKey() !== refusedKey;
-  const place = `${signedIn && keyId()}/${section}/${id}`;
+  const linkFault = followSignInLink();
+  const { path, query } = currentAddress();
+  const parts = path.match(ADDRESS)?.groups;
+  const { section = "", id, row } = parts ?? {};
+  const fault = linkFault ?? (currentKey() && currentKey() === refusedKey ? KEY_REFUSED : null);
+  const signedIn = currentKey() && !fault;
+  const place = `${signedIn && currentKey()}/${section}/${id}`;
   const isFirst = !shown;
-  const hasMoved = shown?.place !== place;
+  // A screen with `open` follows the address by itself.
+  const hasMoved = shown?.place !== place || !shown.screen.open;
   if (hasMoved) {
     shown?.leaving.abort();
     const leaving = new AbortController();
-    const build = SECTIONS[section][id ? "item" : "list"];
-    const screen = signedIn ? build(id, leaving.signal) : signInScreen(Boolean(currentKey()), route);
+    const build = parts ? SECTIONS[section][id ? "item" : "list"] : missingScreen;
+    const screen = signedIn ? build({ id, query, signal: leaving.signal, rebuild }) : signInScreen(fault, route);
     shown = { place, leaving, screen };
     document.title = `${screen.title} · Upheld`;
-    fill(controls, signedIn && [navigation(section), account()]);
+    fill(controls, signedIn && [navigation(parts && section), account()]);
     fill(main, screen.node);
   }
-  shown.screen.open?.(Number(row) || null);
+  shown.screen.open?.(row ? Number(row) : null);
   if (hasMoved && !isFirst) focusHeading(main);
+}
+
+function rebuild() {
+  shown.place = null;
+  route();
+}
+
+/** Returns what is wrong with the link, if anything is. */
+function followSignInLink() {
+  const key = takeKeyFromAddress();
+  if (key === null) return null;
+  if (keyFault(key)) return `This sign-in link does not work. ${keyFault(key)}`;
+  signIn(key);
+  // A refusal arrives as `keyrefused`; any other failure shows on the first screen that calls the service.
+  tryKey(key).catch(() => {});
+  return null;
+}
+
+function missingScreen() {
+  const advice = notice("bad", "The page has nothing at this address. The link may be mistyped or cut short.");
+  return { title: "Not found", node: el("div.stack", pageHead("Not found"), advice) };
 }
 
 function navigation(current) {
@@ -49,15 +81,22 @@ function navigation(current) {
 }
 
 function account() {
+  const onclick = () => (!wouldLoseWork() || confirm("Sign out, and lose what has not been sent?")) && signOut();
   return el(
     "div.account",
     el("code", { title: "The key that this tab is signed in with" }, `${keyId()}…`),
-    el("button.quiet", { type: "button", onclick: signOut }, "Sign out"),
+    el("button.quiet", { type: "button", onclick }, "Sign out"),
   );
 }
 
+function wouldLoseWork() {
+  return hasUnsent() || isUploading();
+}
+
 window.addEventListener("hashchange", route);
+window.addEventListener("beforeunload", (event) => currentKey() && wouldLoseWork() && event.preventDefault());
 window.addEventListener("keyrefused", () => {
+  if (refusedKey === currentKey()) return;
   refusedKey = currentKey();
   route();
 });
@@ -65,5 +104,6 @@ mount(
   el("button.skip", { type: "button", onclick: () => focusHeading(main) }, "Skip to content"),
   masthead(controls),
   main,
+  uploadTray,
 );
 route();

@@ -1,4 +1,5 @@
 /** The one-file report. Its rows are JSON in the document, parsed again when one is opened. */
+import { currentAddress } from "./kit/address.js";
 import { el, mount } from "./kit/dom.js";
 import { definitions, masthead, notice, pageHead, theirs } from "./kit/parts.js";
 import { counted } from "./kit/words.js";
@@ -30,7 +31,7 @@ function startReport() {
     if (stored[number - 1].nextSibling) browser.add(read(number).line);
   }
   browser.refresh();
-  const rowInAddress = () => Number(location.hash.match(/^#\/rows\/(\d+)$/)?.[1]) || null;
+  const rowInAddress = () => Number(currentAddress().path.match(/^\/rows\/(\d+)$/)?.[1]) || null;
   window.addEventListener("hashchange", () => browser.open(rowInAddress()));
   if (stored.length === 1 && !location.hash) location.replace("#/rows/1");
   browser.open(rowInAddress());

@@ -29,6 +29,26 @@ function appendAll(element, content) {
   for (const child of content.flat(Infinity)) if (child) element.append(child);
 }
 
+/** Waits while a control is held down: if it were replaced then, the click would be lost. */
+export async function handsOff() {
+  while (document.querySelector(':is(a, button, [role="button"]):active')) {
+    await new Promise((resolve) => setTimeout(resolve, 100));
+  }
+}
+
+/** Single keys for a screen. They rest while the reader types, and a held key counts once. */
+export function onKeys(actions, signal) {
+  const listener = (event) => {
+    const key = event.key.toLowerCase();
+    const isBusy = event.target.closest("input, textarea, select") || document.querySelector("dialog[open]");
+    if (!Object.hasOwn(actions, key) || isBusy || event.repeat || event.altKey || event.ctrlKey || event.metaKey)
+      return;
+    event.preventDefault();
+    actions[key]();
+  };
+  document.addEventListener("keydown", listener, { signal });
+}
+
 export function spoken(text) {
   return el("span.spoken", text);
 }

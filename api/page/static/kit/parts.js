@@ -42,9 +42,13 @@ export function stepper(direction, label, go) {
 }
 
 /** `choices` maps values to labels. */
-export function dropdown(label, choices, onchange) {
-  const options = Object.entries(choices).map(([value, text]) => el("option", { value }, text));
-  return el("select", { "aria-label": label, onchange }, options);
+export function dropdown(label, choices, onchange, chosen) {
+  const option = ([value, text]) => el("option", { value, selected: value === chosen }, text);
+  return el("select", { "aria-label": label, onchange }, Object.entries(choices).map(option));
+}
+
+export function keyCap(key) {
+  return el("kbd", { "aria-hidden": true }, key);
 }
 
 export function table(label, columns, rows) {
@@ -55,7 +59,7 @@ export function table(label, columns, rows) {
   const body = rows.map((cells) =>
     el(
       "tr",
-      cells.map((cell) => el("td", cell)),
+      cells.map((cell, position) => el("td", { "data-label": columns[position] }, cell)),
     ),
   );
   return el("div.table-frame", el("table", { "aria-label": label }, el("thead", head), el("tbody", body)));

@@ -32,6 +32,14 @@ export const OUTCOMES = {
   running: { label: "Checking", tone: "idle", icon: "clock", advice: "Verdicts are provisional until the check ends." },
 };
 
+export const RECOMMENDATIONS = ["allow", "cite_required", "human_review", "revise"];
+
+/** A reviewer's. */
+export const DECISIONS = {
+  release: { label: "Released", tone: "good", icon: "person" },
+  reject: { label: "Rejected", tone: "bad", icon: "person" },
+};
+
 const REASONS = {
   qualifier_loss: "Qualifier dropped",
   number_mismatch: "Wrong figure",
@@ -49,6 +57,7 @@ const REASONS = {
   needs_model: "Rules alone cannot decide",
   deadline: "Out of time",
   budget: "Over the budget",
+  invalid_json: "Invalid JSON",
 };
 
 /** New reasons may appear at any time, so an unknown one is simply spelt out. */
@@ -63,6 +72,12 @@ export function figure(number) {
 
 export function counted(number, noun) {
   return `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/** Never rounds to none or all: "100% allowed" must mean every row. */
+export function percentage(share) {
+  if (share > 0 && share < 0.01) return "<1%";
+  return share > 0.99 && share < 1 ? ">99%" : `${Math.round(share * 100)}%`;
 }
 
 export function moment(timestamp) {

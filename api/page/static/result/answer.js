@@ -11,18 +11,23 @@ export function stateOf(claim) {
 }
 
 /** The answer exactly as typed, with each claim marked. Marks are spans because a button cannot wrap across lines. */
-export function markedAnswer(answer, claims) {
+export function markedAnswer(answer, claims, unchecked) {
   const text = byCodePoint(answer);
   const content = [];
   let done = 0;
-  for (const claim of claims.toSorted((one, other) => one.answer_start - other.answer_start)) {
-    const start = Math.max(done, claim.answer_start);
-    const end = Math.max(start, claim.answer_end);
-    content.push(text.slice(done, start), claimMark(claim, text.slice(start, end)));
+  for (const part of [...claims, ...unchecked].sort((one, other) => one.answer_start - other.answer_start)) {
+    const start = Math.max(done, part.answer_start);
+    const end = Math.max(start, part.answer_end);
+    const words = text.slice(start, end);
+    content.push(text.slice(done, start), part.checked === false ? uncheckedMark(words) : claimMark(part, words));
     done = end;
   }
   const attributes = { role: "group", "aria-label": "Answer, marked by verdict", dir: "auto" };
   return el(isTabular(answer) ? "div.answer.tabular" : "div.answer", attributes, content, text.slice(done));
+}
+
+function uncheckedMark(words) {
+  return el("span.unchecked.idle", el("span", words), el("span.claim-tag", icon("stop"), "Not checked"));
 }
 
 function claimMark(claim, words) {

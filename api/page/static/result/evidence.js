@@ -6,8 +6,8 @@ import { decision } from "./decision.js";
 import { evidenceSources } from "./sources.js";
 import { stressed, wordsAtFault } from "./text.js";
 
-/** Everything that is known about one claim. */
-export function evidence(claims, position, sources, choose) {
+/** Everything that is known about one claim. `ownVerdict` is the part in which a reviewer gives theirs. */
+export function evidence(claims, position, sources, choose, ownVerdict) {
   const claim = claims[position];
   const state = stateOf(claim);
   const { spans } = claim.provenance;
@@ -33,6 +33,7 @@ export function evidence(claims, position, sources, choose) {
       ),
     spans.length && evidencePart("Evidence", evidenceSources(spans, sources, wordsAtFault(claim, "source_text"))),
     claim.citations.length && evidencePart("Citations", el("ul.citations", claim.citations.map(citationLine))),
+    ownVerdict,
     evidencePart("How it was decided", decision(claim)),
   ];
 }

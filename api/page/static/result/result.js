@@ -4,10 +4,15 @@ import { VERDICTS, counted } from "../kit/words.js";
 import { claimList, markedAnswer, stateOf } from "./answer.js";
 import { banner } from "./banner.js";
 import { evidence, evidencePart } from "./evidence.js";
+import { repairCard } from "./repair.js";
 import { sourceBox } from "./sources.js";
 import { answerOf } from "./text.js";
 
 const KEY_STEPS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1, Home: -Infinity, End: Infinity };
+
+function uncheckedParts(job) {
+  return job.non_claims?.filter((part) => part.checked === false) ?? [];
+}
 
 /**
  * One check: its recommendation, its marked answer, and the evidence for the chosen claim.
@@ -17,6 +22,7 @@ export class ResultView {
   #request;
   #ledgerOf;
   #ledger = null;
+  #review = null;
   #claims = [];
   #chosen = null;
   #panel = el("aside.evidence", { id: "evidence", "aria-label": "Evidence", tabindex: -1 });
@@ -27,8 +33,9 @@ export class ResultView {
     this.#ledgerOf = ledgerOf;
   }
 
-  /** Takes a result, or a job that has none yet. Call it again as the job moves on. */
-  show(job) {
+  /** Takes a result, or a job that has none yet. Call it again as the job moves on. `review` is a ReviewForm. */
+  show(job, review) {
+    this.#review = review;
     this.#claims = job.claims;
     this.#ledger = job.release_recommendation && evidencePart("Ledger", this.#ledgerOf(job));
     fill(
@@ -37,29 +44,41 @@ export class ResultView {
       job.content_expired &&
         notice("idle", "The content of this check was erased. Only its verdicts and offsets remain."),
       job.grounded === false && notice("warn", "This answer was written without sources. Nothing in it was checked."),
+      uncheckedParts(job).length &&
+        notice("warn", "Part of this answer was set aside and not checked. The recommendation does not cover it."),
       el(
         "div.result-columns",
-        el("div.stack", this.#answerCards(job)),
+        this.#answerCard(job),
+        // On a narrow screen, the finding comes straight after the answer.
         this.#panel,
-        el("div.stack", this.#background(job)),
+        el(
+          "div.stack",
+          this.#review?.node,
+          job.repair && this.#request && repairCard(answerOf(this.#request, job), job.repair),
+          job.claims.length && card("Claims", claimList(job.claims)),
+          this.#background(job),
+        ),
       ),
     );
     this.#showChosen();
     return this;
   }
 
-  #answerCards(job) {
+  focusClaim() {
+    this.node.querySelector('[data-claim][aria-pressed="true"]')?.focus({ preventScroll: true });
+  }
+
+  #answerCard(job) {
     const question = this.#request?.question;
     const answer = answerOf(this.#request, job);
-    return [
+    return (
       (question || answer) &&
-        el(
-          "section.card",
-          question && [el("h2.eyebrow", "Question"), el("p.question", { dir: "auto" }, question)],
-          answer && [el("h2.eyebrow", "Answer"), markedAnswer(answer, job.claims)],
-        ),
-      job.claims.length && card("Claims", claimList(job.claims)),
-    ];
+      el(
+        "section.card",
+        question && [el("h2.eyebrow", "Question"), el("p.question", { dir: "auto" }, question)],
+        answer && [el("h2.eyebrow", "Answer"), markedAnswer(answer, job.claims, uncheckedParts(job))],
+      )
+    );
   }
 
   #background(job) {
@@ -99,8 +118,8 @@ export class ResultView {
   #showChosen() {
     const position = this.#position();
     const claim = this.#claims[position];
-    const details =
-      claim && evidence(this.#claims, position, this.#request?.sources ?? [], (index) => this.#choose(index));
+    const [sources, choose] = [this.#request?.sources ?? [], (index) => this.#choose(index)];
+    const details = claim && evidence(this.#claims, position, sources, choose, this.#review?.claimPart(claim));
     fill(this.#panel, details, this.#ledger);
     for (const control of this.node.querySelectorAll("[data-claim]")) {
       const isChosen = Number(control.dataset.claim) === claim.index;
@@ -118,12 +137,17 @@ export class ResultView {
     announce(`Claim ${index + 1}: ${stateOf(claim).label}. ${claim.explanation}`);
   }
 
-  #onClick(event) {
-    const control = event.target.closest("[data-claim]");
-    if (!control) return;
+  #reveal(control) {
     this.#choose(Number(control.dataset.claim));
-    // On a narrow screen the panel is below the claims, out of sight.
+    // On a narrow screen the panel may be out of sight.
     if (getComputedStyle(this.#panel).position !== "sticky") this.#panel.scrollIntoView();
+  }
+
+  #onClick(event) {
+    const selected = event.target.closest(".answer") && getSelection().toString();
+    const control = event.target.closest("[data-claim]");
+    if (selected) this.#review?.offerMissed(selected);
+    else if (control) this.#reveal(control);
   }
 
   #onKey(event) {
@@ -134,8 +158,8 @@ export class ResultView {
       this.#choose(this.#claims[Math.min(Math.max(from + KEY_STEPS[event.key], 0), this.#claims.length - 1)].index);
       this.node.querySelector(`[data-key="${kind}-${this.#chosen}"]`).focus();
     } else if (kind && (event.key === "Enter" || event.key === " ")) {
-      this.#choose(Number(event.target.dataset.claim));
-      this.#panel.focus();
+      this.#reveal(event.target);
+      this.#panel.focus({ preventScroll: true });
     } else if (event.key === "Escape" && this.#panel.contains(event.target)) {
       this.node.querySelector('[data-claim][aria-pressed="true"]')?.focus();
     } else return;

@@ -1,9 +1,9 @@
 import { el } from "../kit/dom.js";
 import { icon } from "../kit/icons.js";
 import { card } from "../kit/parts.js";
-import { OUTCOMES, counted, figure, inWords } from "../kit/words.js";
+import { OUTCOMES, RECOMMENDATIONS, counted, figure, inWords, percentage } from "../kit/words.js";
 
-export const ROW_OUTCOMES = ["allow", "cite_required", "human_review", "revise", "failed"];
+export const ROW_OUTCOMES = [...RECOMMENDATIONS, "failed", "cancelled"];
 const REASONS_CHARTED = 5;
 
 /** Recommendations and the commonest reasons. Each bar is a button that filters the rows. */
@@ -26,7 +26,7 @@ export function charts(tally, filter, toggle) {
       el("span.bar-share", percentage(share)),
     );
   };
-  const outcomes = ROW_OUTCOMES.map((name) => {
+  const outcomes = ROW_OUTCOMES.filter((name) => name !== "cancelled" || tally.outcomes.has(name)).map((name) => {
     const { tone, label, icon: shape } = OUTCOMES[name];
     return bar("outcome", name, tally.outcomes.get(name) ?? 0, tone, icon(shape), label);
   });
@@ -38,10 +38,4 @@ export function charts(tally, filter, toggle) {
     card("Recommendations", outcomes),
     card("Commonest reasons", reasons.length ? reasons : el("p.muted", "No row has been stopped.")),
   ];
-}
-
-/** Never rounds to none or all: "100% allowed" must mean every row. */
-function percentage(share) {
-  if (share > 0 && share < 0.01) return "<1%";
-  return share > 0.99 && share < 1 ? ">99%" : `${Math.round(share * 100)}%`;
 }

@@ -1,68 +1,105 @@
-import { announce, el } from "../kit/dom.js";
+import { el } from "../kit/dom.js";
+import { bound, field } from "../kit/fields.js";
 import { icon } from "../kit/icons.js";
-import { badge, pageHead } from "../kit/parts.js";
-import { OUTCOMES, figure, moment } from "../kit/words.js";
-import { post } from "../service/api.js";
+import { badge, pageHead, theirs } from "../kit/parts.js";
+import { OUTCOMES, counted, figure, moment } from "../kit/words.js";
 import { Feedback } from "../service/feedback.js";
-import { listing } from "../service/listing.js";
-import { optionFields } from "./fields.js";
+import { Listing } from "../service/listing.js";
+import { Upload } from "../service/uploads.js";
+import { optionFields } from "./options.js";
 
-const SAMPLE_ROW = '{"id": "a1", "question": "…", "answer": "…", "sources": ["…"]}';
-const SNIFFED_BYTES = 64 * 1024;
-const GZIP_OPENING = "\x1f";
+const COLUMNS = { answer: "Answer column", sources: "Sources column", question: "Question column", id: "Id column" };
 const LAYOUT = {
   label: "Batches",
-  columns: ["Uploaded", "State", "Rows", "Allowed", "Id"],
+  columns: ["File", "State", "Rows finished", "Allowed", "Uploaded"],
   empty: "No batches yet.",
-  cells: (batch) => [
-    el("a.row-link", { href: `#/batches/${batch.batch_id}` }, moment(batch.created_at)),
-    batch.status === "ended" ? (batch.content_expired ? "Erased" : "Ended") : badge(OUTCOMES.running),
-    figure(batch.counts.total),
+  isOpen: (batch) => batch.status !== "ended",
+  cells: ({ batch_id: id, counts, ...batch }) => [
+    el("a.row-link", { href: `#/batches/${id}`, "data-key": id }, batch.name ? theirs(batch.name) : el("code", id)),
+    [badge(batchState({ counts, ...batch })), batch.content_expired && el("span.muted", " erased")],
+    el("span.tight", `${figure(counts.total - counts.unfinished - counts.cancelled)} of ${figure(counts.total)}`),
     figure(batch.recommendations.allow),
-    el("code", batch.batch_id),
+    moment(batch.created_at),
   ],
 };
 
-export function batchesScreen() {
+export function batchState({ status, counts: { total, failed, partial, cancelled }, paused_until: paused }) {
+  if (status === "in_progress") return { ...OUTCOMES.running, ...(paused && { label: "Paused" }) };
+  if (status === "cancelling") return { ...OUTCOMES.running, label: "Cancelling" };
+  if (cancelled) return OUTCOMES.cancelled;
+  if (failed === total) return { label: "No row checked", tone: "bad", icon: "cross" };
+  if (!failed && !partial) return { label: "Finished", tone: "plain", icon: "tick" };
+  return {
+    label: `${counted(failed + partial, "row")} not ${partial ? "fully " : ""}checked`,
+    tone: "warn",
+    icon: "warning",
+  };
+}
+
+function layoutFields(layout) {
+  const line = (name, label, placeholder) =>
+    field(label, bound(el("input", { type: "text", placeholder }), layout, name));
+  return el(
+    "details.options",
+    el("summary", "Column names and encoding"),
+    el(
+      "div.option-grid",
+      Object.entries(COLUMNS).map(([name, label]) => line(name, label, "Found by name")),
+      line("encoding", "Encoding", "utf-8"),
+    ),
+  );
+}
+
+export function batchesScreen({ signal }) {
   const feedback = new Feedback();
-  const options = {};
-  const input = el("input", { type: "file", required: true, "aria-label": "File of rows" });
-  const ondrop = (event) => {
+  const [options, layout] = [{}, {}];
+  const input = el("input", { type: "file", multiple: true, required: true, "aria-label": "Files of rows" });
+  const list = new Listing(LAYOUT, signal);
+
+  function ondrop(event) {
     event.preventDefault();
     input.files = event.dataTransfer.files;
-  };
+  }
+
+  function upload() {
+    const files = [...input.files];
+    input.value = "";
+    // The batch opens only for someone who is still here, and has not gone on to another file.
+    const onAccepted = (batchId) => {
+      const opens = !signal.aborted && files.length === 1 && !input.files.length;
+      if (opens) location.assign(`#/batches/${batchId}`);
+      return opens;
+    };
+    const map = Object.keys(COLUMNS).map((name) => layout[name]?.trim() && `${name}=${layout[name]}`);
+    const parameters = { options: JSON.stringify(options), map, encoding: layout.encoding?.trim() };
+    for (const file of files) new Upload(file, parameters, onAccepted).start();
+  }
+
   const form = el(
     "form.card.stack",
-    { onsubmit: feedback.guard(() => upload(input.files[0], options)) },
+    { onsubmit: feedback.guard(upload) },
     el(
       "label.drop",
       { ondragover: (event) => event.preventDefault(), ondrop },
       icon("upload"),
-      el("strong", "Drop a JSON Lines file here, plain or gzipped"),
-      el("span.muted", "One row a line: ", el("code", SAMPLE_ROW)),
+      el("strong", "Drop files here: JSON Lines, JSON, CSV, Excel or Parquet, plain or gzipped"),
+      el(
+        "span.muted",
+        "Each file becomes a batch. A row has an answer and sources, and may have an id and a question.",
+      ),
       input,
     ),
+    layoutFields(layout),
     feedback.node,
-    el("div.submit-row", optionFields(options), el("div.actions", el("button.primary", "Upload and check"))),
+    el(
+      "div.submit-row",
+      optionFields(options, signal, feedback.report),
+      el("div.actions", el("button.primary", "Upload and check")),
+    ),
   );
+  const load = () => list.load("v1/batches");
+  window.addEventListener("batchadded", load, { signal });
+  load();
   const head = pageHead("Batches", "Check a file of recorded answers, and go straight to the rows that fail.");
-  return {
-    title: "Batches",
-    node: el("div.stack", head, form, el("div.card.flush", listing("v1/batches", {}, LAYOUT))),
-  };
-}
-
-async function upload(file, options) {
-  // The service would accept a file of another kind, and then fail each of its lines.
-  const opening = await file.slice(0, SNIFFED_BYTES).text();
-  const hasRows = /^[ \t]*\{[ \t]*"/m.test(opening) && !opening.trimStart().startsWith("[");
-  if (!hasRows && !opening.startsWith(GZIP_OPENING)) {
-    throw new Error(
-      "This file is not JSON Lines in UTF-8, with one object a line. For CSV or a JSON array, run " +
-        "“upheld verify FILE --server URL”; its batch will be listed here.",
-    );
-  }
-  announce("Uploading");
-  const query = new URLSearchParams({ options: JSON.stringify(options) });
-  location.assign(`#/batches/${(await post(`v1/batches?${query}`, file, "application/x-ndjson")).batch_id}`);
+  return { title: "Batches", node: el("div.stack", head, form, el("div.card.flush", list.node)) };
 }

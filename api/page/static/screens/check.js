@@ -1,27 +1,36 @@
-import { announce, el, fill } from "../kit/dom.js";
+import { announce, el, fill, handsOff } from "../kit/dom.js";
 import { icon } from "../kit/icons.js";
 import { pageHead } from "../kit/parts.js";
 import { outcomeOf } from "../result/banner.js";
 import { ResultView } from "../result/result.js";
 import { answerOf } from "../result/text.js";
-import { JOB_PATHS, follow, json, lines, post } from "../service/api.js";
+import { ReviewForm, keyLegend } from "../review/form.js";
+import { JOB_PATHS, createOnce, follow, json, lines, post } from "../service/api.js";
 import { Feedback } from "../service/feedback.js";
 import { ledgerCheck } from "../service/ledger.js";
+import { discardCopiesOf } from "../service/unsent.js";
 import { editRequest } from "./compose.js";
 import { openExportDialog } from "./export.js";
 
 const EVENT_DATA = "data: ";
-const isOpen = (job) => job.status === "queued" || job.status === "running";
 
-export function checkScreen(requestId, signal) {
-  return { title: "Result", node: liveCheck(requestId, signal, "Result") };
+export function isOpen(job) {
+  return job.status === "queued" || job.status === "running";
 }
 
-/** Follows one job to its end. A batch's row is retried and erased with its batch, so it lacks those buttons. */
-export function liveCheck(requestId, signal, heading, { inBatch = false } = {}) {
+export function checkScreen({ id, signal }) {
+  return { title: "Result", node: liveCheck(id, signal, "Result") };
+}
+
+/**
+ * Follows one job to its end. A row of the batch `batchId` is retried and erased with it, so it lacks those buttons.
+ * In the review queue, `onReviewed(review)` is called after each decision, and single keys work.
+ */
+export function liveCheck(requestId, signal, heading, { batchId, onReviewed } = {}) {
   const path = `${JOB_PATHS.verify}/${requestId}`;
-  const feedback = new Feedback();
-  const head = pageHead(heading);
+  const origins = [requestId, batchId];
+  const [connection, feedback] = [new Feedback(), new Feedback()];
+  const head = pageHead(heading, onReviewed && keyLegend());
   const body = el("div");
   let request, view;
 
@@ -32,27 +41,35 @@ export function liveCheck(requestId, signal, heading, { inBatch = false } = {}) 
   }
 
   function show(job) {
+    if (job.content_expired) discardCopiesOf(requestId);
     if (job.content_expired && request) use(null);
-    view.show(job);
+    const review = job.release_recommendation && new ReviewForm(job, answerOf(request, job), origins, onReviewed);
+    view.show(job, review);
     fill(head.querySelector(".actions"), buttons(job));
-    if (!inBatch) announce(`${outcomeOf(job).label}. ${outcomeOf(job).advice}`);
+    if (!batchId) announce(`${outcomeOf(job).label}. ${outcomeOf(job).advice}`);
+    if (review && onReviewed && !job.content_expired) {
+      review.listenForKeys(signal, () => view.focusClaim());
+      view.focusClaim();
+    }
   }
 
   function buttons(job) {
-    const retry = async () => location.assign(`#/checks/${(await post(`${path}/retry`)).request_id}`);
+    const retry = async () => {
+      const retried = await createOnce("retry", (headers) => post(`${path}/retry`, undefined, headers));
+      if (!signal.aborted) location.assign(`#/checks/${retried.request_id}`);
+    };
     const erase = async () => {
-      if (confirm("Erase the question, answer and sources of this check? Its ledger entry stays.")) {
+      if (confirm("Erase the question, answer, sources and review notes of this check? Its ledger entry stays.")) {
         show(await json(path, { method: "DELETE" }));
       }
     };
-    const canRetry = job.status === "partial" || job.status === "failed";
+    const edit = () =>
+      editRequest({ ...request, answer: answerOf(request, job), options: job.options ?? request.options }, origins);
+    const isOwn = request && !batchId && !onReviewed;
     return [
-      request && !inBatch && feedback.button(isOpen(job) ? "Cancel and erase" : "Erase", erase, "button.quiet"),
-      request && !inBatch && canRetry && feedback.button("Retry", retry),
-      request &&
-        feedback.button([icon("pencil"), "Edit and check again"], () =>
-          editRequest({ ...request, answer: answerOf(request, job) }),
-        ),
+      isOwn && feedback.button(isOpen(job) ? "Cancel and erase" : "Erase", erase, "button.quiet"),
+      isOwn && (job.status === "partial" || job.status === "failed") && feedback.button("Retry", retry),
+      request && feedback.button([icon("pencil"), "Edit and check again"], edit),
       job.release_recommendation &&
         feedback.button([icon("download"), "Export"], () => openExportDialog(requestId), "button.primary"),
     ];
@@ -61,17 +78,18 @@ export function liveCheck(requestId, signal, heading, { inBatch = false } = {}) 
   async function watch() {
     if (!view) use(await json(`${path}/request`, { signal }).catch(nullIfErased));
     for await (const line of lines(`${path}/events`, { signal })) {
+      connection.report(null);
       if (!line.startsWith(EVENT_DATA)) continue;
       const job = JSON.parse(line.slice(EVENT_DATA.length));
-      feedback.report(null);
+      await handsOff();
       show(job);
       if (!isOpen(job)) return true;
     }
     return false;
   }
 
-  follow(watch, signal, feedback.report);
-  return el("div.stack", head, feedback.node, body);
+  follow(watch, signal, connection.report);
+  return el("div.stack", head, connection.node, feedback.node, body);
 }
 
 function nullIfErased(error) {

@@ -1,84 +1,117 @@
 import { el, fill } from "../kit/dom.js";
+import { bound, checkbox, field, textArea } from "../kit/fields.js";
 import { icon } from "../kit/icons.js";
-import { pageHead } from "../kit/parts.js";
-import { JOB_PATHS, post } from "../service/api.js";
+import { pageHead, theirs } from "../kit/parts.js";
+import { inWords } from "../kit/words.js";
+import { JOB_PATHS, createOnce, json, post } from "../service/api.js";
 import { Feedback } from "../service/feedback.js";
-import { bound, checkbox, field, optionFields } from "./fields.js";
+import { discard, hasUnsent, unsent } from "../service/unsent.js";
+import { optionFields } from "./options.js";
 
-/** What has been typed outlives the screen, but not the page: content is never put in the browser's storage. */
-let draft = draftOf({});
+const FORM = "check";
+const SOURCE_DETAILS = { id: "Id", title: "Title", version: "Version", url: "URL" };
 
-function draftOf({ question = "", answer = "", sources = [{ text: "" }], options = {} }) {
-  return structuredClone({ question, answer, sources, options });
+/** A source whose id is its position has none in the form, so that its id goes on following its label. */
+function formOf({ question, answer, sources, options, earlier_replies, allow_no_sources }) {
+  const own = (source, position) => ({ ...source, id: source.id === `${position + 1}` ? "" : source.id });
+  return {
+    question: question ?? "",
+    answer: answer ?? "",
+    sources: sources?.length ? sources.map(own) : [{ text: "" }],
+    options: options ?? {},
+    earlier_replies,
+    allow_no_sources,
+  };
 }
 
-export function editRequest(request) {
-  draft = draftOf(request);
+function idOf(source, position) {
+  return source.id?.trim() || `${position + 1}`;
+}
+
+function mayDiscardForm() {
+  const may = !hasUnsent(FORM) || confirm("Discard what you have typed under New check?");
+  if (may) discard(FORM);
+  return may;
+}
+
+/** `origins` are the ids of the check, and of its batch if it has one. */
+export function editRequest(request, origins) {
+  if (!mayDiscardForm()) return;
+  unsent(FORM, formOf(request), origins);
   location.assign("#/");
 }
 
-async function submit(request) {
-  // Only a source left wholly empty is dropped. Positions become ids, so the others keep the numbers on their labels.
-  const sources = request.sources
-    .map((source, position) => ({ ...source, id: source.id?.trim() || `${position + 1}` }))
-    .filter((source) => source.text.trim());
-  const job = await post(JOB_PATHS.verify, JSON.stringify({ ...request, question: request.question || null, sources }));
-  location.assign(`#/checks/${job.request_id}`);
+async function send(form) {
+  const numbered = form.sources.map((source, position) => ({ ...source, id: idOf(source, position) }));
+  // An empty source is dropped, and the others keep the numbers on their labels.
+  const sources = numbered.filter((source) => source.text.trim());
+  const request = { ...form, question: form.question || null, sources };
+  try {
+    return (await createOnce("check", (headers) => post(JOB_PATHS.verify, request, headers))).request_id;
+  } catch (error) {
+    const path = error.problem?.field;
+    if (!path) throw error;
+    const [, position, part] = path.match(/^sources\.(\d+)\.(\w+)/) ?? [];
+    const source = part && `Source ${numbered.indexOf(sources[position]) + 1}`;
+    const label = part === "text" ? source : part ? `${source}, ${part}` : inWords(path.split(".").at(-1));
+    throw new Error(error.message.startsWith(path) ? label + error.message.slice(path.length) : error.message);
+  }
 }
 
-export function composeScreen() {
+export function composeScreen({ signal, rebuild }) {
+  const draft = unsent(FORM, formOf({}));
   const feedback = new Feedback();
   const examples = el("div.examples", { role: "group", "aria-label": "Examples" });
-  const form = el("form.stack", {
-    onsubmit: feedback.guard(() => submit(draft)),
-    onkeydown: (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit(),
-  });
+  const open = (requestId) => signal.aborted || location.assign(`#/checks/${requestId}`);
 
-  function showForm() {
-    fill(
-      form,
-      el("div.compose-columns", answerFields(), sourceFields()),
-      feedback.node,
-      el(
-        "div.card.submit-row",
-        optionFields(draft.options),
-        el("div.actions", feedback.button("Clear", clear), el("button.primary", "Check the answer")),
-      ),
-    );
-  }
-
-  function clear() {
-    draft = draftOf({});
-    showForm();
+  async function submit() {
+    const sent = JSON.stringify(draft);
+    const requestId = await send(draft);
+    // What was typed while the request was on its way has not been sent.
+    if (JSON.stringify(unsent(FORM, formOf({}))) === sent) discard(FORM);
+    open(requestId);
   }
 
   function exampleButton({ name, about, request }) {
-    const onclick = feedback.guard(() => submit(request));
+    const onclick = feedback.guard(async () => open(await send(request)));
     return el("button.example", { type: "button", onclick }, el("strong", name), el("small", about));
   }
 
-  fetch("page/examples.json")
-    .then((response) => response.json())
-    .then((all) => fill(examples, all.map(exampleButton)), feedback.report);
-  showForm();
+  const form = el(
+    "form.stack",
+    {
+      onsubmit: feedback.guard(submit),
+      onkeydown: (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit(),
+    },
+    el("div.compose-columns", answerFields(draft), sourceFields(draft)),
+    feedback.node,
+    el(
+      "div.card.submit-row",
+      optionFields(draft.options, signal, feedback.report),
+      el(
+        "div.actions",
+        feedback.button("Clear", () => mayDiscardForm() && rebuild()),
+        el("button.primary", "Check the answer"),
+      ),
+    ),
+  );
+  json("page/examples.json").then((all) => fill(examples, all.map(exampleButton)), feedback.report);
   const head = pageHead("Check an answer", "Paste an answer and the sources it should rest on, or run an example.");
   return { title: "Check an answer", node: el("div.stack", head, examples, form) };
 }
 
-function textArea(rows, placeholder, required) {
-  // Some browsers send text to a remote spelling service.
-  return el("textarea", { rows, placeholder, required, dir: "auto", spellcheck: "false" });
-}
-
-function answerFields() {
+function answerFields(draft) {
+  const earlier = (_, position, replies) =>
+    field(`Earlier reply ${position + 1}`, bound(textArea(2), replies, position), "context, never evidence");
   return el(
     "div.card.answer-fields",
+    draft.earlier_replies?.map(earlier),
     field("Question", bound(textArea(2, "What was asked"), draft, "question"), "optional"),
     field("Answer", bound(textArea(10, "The answer to check, as text or Markdown", true), draft, "answer")),
   );
 }
 
-function sourceFields() {
+function sourceFields(draft) {
   const node = el("div.card.stack");
 
   function change(edit) {
@@ -89,21 +122,22 @@ function sourceFields() {
 
   function sourceFieldset(source, position) {
     const name = `Source ${position + 1}`;
-    const line = (label, property) => field(label, bound(el("input", { type: "text" }), source, property));
+    const marker = theirs();
+    const showMarker = () => fill(marker, `[${idOf(source, position)}]`);
+    const line = ([property, label]) => field(label, bound(el("input", { type: "text" }), source, property));
+    const text = textArea(draft.sources.length > 1 ? 5 : 11, "Prose, a Markdown table or a JSON record");
     const onclick = () => change((sources) => sources.splice(position, 1));
     return el(
       "div.source-fields",
-      { role: "group", "aria-label": `${name} and its details` },
-      field(
-        name,
-        bound(textArea(draft.sources.length > 1 ? 5 : 11, "Prose, a Markdown table or a JSON record"), source, "text"),
-      ),
+      { role: "group", "aria-label": `${name} and its details`, oninput: showMarker },
+      field(name, bound(text, source, "text"), ["cited as ", showMarker()]),
       draft.sources.length > 1 &&
         el("button.link.remove", { type: "button", "aria-label": `Remove ${name}`, onclick }, "Remove"),
       el(
         "details",
+        { open: Boolean(source.superseded) || Object.keys(SOURCE_DETAILS).some((property) => source[property]) },
         el("summary", "Id, title and version"),
-        el("div.source-details", line("Id", "id"), line("Title", "title"), line("Version", "version")),
+        el("div.source-details", Object.entries(SOURCE_DETAILS).map(line)),
         checkbox("Superseded by a newer source", source, "superseded"),
       ),
     );
@@ -115,6 +149,7 @@ function sourceFields() {
       node,
       draft.sources.map(sourceFieldset),
       el("div", el("button", { type: "button", onclick }, icon("plus"), "Add a source")),
+      draft.allow_no_sources != null && checkbox("Check even with no source", draft, "allow_no_sources"),
     );
   }
 

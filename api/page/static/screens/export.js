@@ -4,10 +4,10 @@ import { JOB_PATHS, download } from "../service/api.js";
 import { Feedback } from "../service/feedback.js";
 
 const MODES = {
-  review: ["For review", "The answer with failed claims flagged, footnotes and a verification summary."],
+  review: ["For review", "The answer with failed claims flagged, footnotes, a verification summary and the review."],
   client: [
     "For a client",
-    "The answer and its footnotes. Refused while a claim is contradicted or pending, or a placeholder remains.",
+    "The answer and its footnotes. It needs Allow, Citation required or a reviewer's release, and no placeholder.",
   ],
 };
 const FORMATS = { docx: "Word", html: "HTML", md: "Markdown" };

@@ -1,13 +1,12 @@
 import { el } from "../kit/dom.js";
+import { field } from "../kit/fields.js";
 import { notice } from "../kit/parts.js";
-import { call } from "../service/api.js";
+import { tryKey } from "../service/api.js";
 import { Feedback } from "../service/feedback.js";
-import { looksLikeKey, signIn } from "../service/session.js";
-import { field } from "./fields.js";
+import { KEY_REFUSED, keyFault, signIn } from "../service/session.js";
 
-const REFUSED = "The service does not accept that key. It may be mistyped or revoked.";
-
-export function signInScreen(wasRefused, done) {
+/** `fault` is why the last key or link did not work. */
+export function signInScreen(fault, done) {
   const feedback = new Feedback();
   const input = el("input", {
     type: "password",
@@ -18,14 +17,14 @@ export function signInScreen(wasRefused, done) {
   });
   const onsubmit = feedback.guard(async () => {
     const key = input.value.trim();
-    if (!looksLikeKey(key)) throw new Error(REFUSED);
-    await call("v1/ledger/head", { key }).catch((error) => {
-      throw error.status === 401 ? new Error(REFUSED) : error;
+    if (keyFault(key)) throw new Error(keyFault(key));
+    await tryKey(key).catch((error) => {
+      throw error.status === 401 ? new Error(KEY_REFUSED) : error;
     });
     signIn(key);
     done();
   });
-  if (wasRefused) feedback.node.append(notice("bad", REFUSED));
+  if (fault) feedback.node.append(notice("bad", fault));
   const node = el(
     "form.card.sign-in.stack",
     { onsubmit },

@@ -8,10 +8,8 @@ export class Feedback {
 
   /** Null clears it. */
   report = (error) => {
-    // This is how fetch reports a connection that failed.
-    const message = error instanceof TypeError ? "The service cannot be reached." : error?.message;
     const reasons = error?.problem?.reasons?.map((reason) => el("li", reason.detail));
-    fill(this.node, error && notice("bad", message, reasons && el("ul", reasons)));
+    fill(this.node, error && notice("bad", error.message, reasons && el("ul", reasons)));
   };
 
   /** Makes an event handler that reports the action's failure, and ignores a second click while it runs. */
