@@ -12,7 +12,7 @@ LAUNCH = {
     # This channel drives a stock Firefox over WebDriver BiDi, in place of Playwright's patched build.
     "firefox": {"channel": "moz-firefox"},
 }
-PATIENCE_MS = 60_000
+PATIENCE_MS = 30_000
 
 
 def pytest_configure(config):

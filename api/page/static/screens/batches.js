@@ -5,7 +5,7 @@ import { badge, pageHead, theirs } from "../kit/parts.js";
 import { OUTCOMES, counted, figure, moment } from "../kit/words.js";
 import { Feedback } from "../service/feedback.js";
 import { Listing } from "../service/listing.js";
-import { Upload } from "../service/uploads.js";
+import { Upload, uploadTray } from "../service/uploads.js";
 import { optionFields } from "./options.js";
 
 const COLUMNS = { answer: "Answer column", sources: "Sources column", question: "Question column", id: "Id column" };
@@ -99,7 +99,9 @@ export function batchesScreen({ signal }) {
   );
   const load = () => list.load("v1/batches");
   window.addEventListener("batchadded", load, { signal });
+  // Here the tray is part of the screen; on any other it floats.
+  signal.addEventListener("abort", () => document.body.append(uploadTray));
   load();
   const head = pageHead("Batches", "Check a file of recorded answers, and go straight to the rows that fail.");
-  return { title: "Batches", node: el("div.stack", head, form, el("div.card.flush", list.node)) };
+  return { title: "Batches", node: el("div.stack", head, form, uploadTray, el("div.card.flush", list.node)) };
 }
