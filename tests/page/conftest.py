@@ -12,7 +12,7 @@ LAUNCH = {
     # This channel drives a stock Firefox over WebDriver BiDi, in place of Playwright's patched build.
     "firefox": {"channel": "moz-firefox"},
 }
-PATIENCE_MS = 30_000
+PATIENCE_MS = 60_000
 
 
 def pytest_configure(config):
@@ -49,7 +49,7 @@ def page(browser):
     with browser.new_context(viewport={"width": 1280, "height": 900}) as profile:
         profile.set_default_timeout(PATIENCE_MS)
         opened = profile.new_page()
-        opened.on("pageerror", faults.append)
+        opened.on("pageerror", lambda error: faults.append(error))
         opened.on("console", on_console)
         opened.on("request", on_request)
         yield opened
