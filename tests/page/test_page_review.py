@@ -88,6 +88,18 @@ def test_a_reviewer_sees_a_colleagues_review_before_overruling_it(signed_in, sta
     assert fits_width(page)
 
 
+def test_the_form_asks_for_a_repair_and_gets_its_diff(signed_in):
+    page = signed_in
+    textbox(page, "Answer").fill(f"{RIGHT} {WRONG_FIGURE}")
+    textbox(page, "Source 1").fill(POLICY["text"])
+    page.get_by_role("combobox", name="Repair").select_option("true")
+    button(page, "Check the answer").click()
+    repair = page.get_by_role("region", name="Repair")
+    expect(repair.locator("del")).to_contain_text("9")
+    expect(repair.locator("ins")).to_contain_text("5")
+    expect(repair.locator(".badge")).to_have_text("Allow")
+
+
 def test_a_repair_shows_as_a_diff_and_unchecked_text_is_marked(signed_in, stack, account):
     page = signed_in
     answer = f"Hello! 🎉 {WRONG_FIGURE} {LOST_SCOPE}"
