@@ -385,8 +385,8 @@ type Blocker struct {
 	AnswerStart *int64 `json:"answer_start,omitempty"`
 	// The claim's `index`.
 	Claim *int64 `json:"claim,omitempty"`
-	// One of: "contradicted", "pending", "placeholder", "empty_section", "not_checked",
-	// "empty_answer".
+	// One of: "not_released", "rejected", "contradicted", "pending", "placeholder",
+	// "empty_section", "not_checked", "empty_answer".
 	Code   string `json:"code"`
 	Detail string `json:"detail"`
 }

@@ -352,7 +352,7 @@ export interface components {
              * Code
              * @enum {string}
              */
-            code: "contradicted" | "pending" | "placeholder" | "empty_section" | "not_checked" | "empty_answer";
+            code: "not_released" | "rejected" | "contradicted" | "pending" | "placeholder" | "empty_section" | "not_checked" | "empty_answer";
             /** Detail */
             detail: string;
         };
