@@ -57,6 +57,12 @@ def page(browser):
 
 
 @pytest.fixture
+def downloads():
+    if BROWSER == "firefox":
+        pytest.skip("Playwright is not told of a stock Firefox's downloads.")
+
+
+@pytest.fixture
 def signed_in(page, stack, account):
     page.goto(f"{stack.url}/#key={account.key}")
     return page

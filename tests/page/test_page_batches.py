@@ -105,6 +105,7 @@ def test_each_file_becomes_one_batch_and_an_upload_never_moves_the_reader(signed
     assert [batch["name"] for batch in account.http.get("/v1/batches").json()["items"]].count("lost.csv") == 1
 
 
+@pytest.mark.usefixtures("downloads")
 def test_a_running_batch_stays_usable_and_can_be_cancelled_resumed_and_retried(page, stack, llm_account, provider):
     account, main = llm_account(stack), page.get_by_role("main")
     provider.fallback = provider.held

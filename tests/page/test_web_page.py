@@ -161,6 +161,7 @@ def test_the_ledger_check_notices_a_text_that_is_not_the_recorded_one(signed_in,
     expect(evidence(signed_in).locator(".ledger li.bad")).to_contain_text("Its hashes are of other texts.")
 
 
+@pytest.mark.usefixtures("downloads")
 def test_export_downloads_or_says_why_not_and_erasing_leaves_the_verdicts(signed_in, stack, account):
     page = signed_in
     open_check(page, stack, account, f"{WRONG_FIGURE} [TODO]")
