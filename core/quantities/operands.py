@@ -10,7 +10,7 @@ from upheld.core.quantities.units import PERIODS, convert, same_currency
 
 _WEEKS_A_YEAR = 52
 _LARGEST_OPERAND = 1e30
-_LARGEST_BARE_COUNT = 5
+_LARGEST_TALLY = 12
 _MOST_FIGURES = 40
 _LONGEST_SERIES = 500
 
@@ -32,6 +32,7 @@ class Operands:
     def distinct(self, figures: Sequence[Quantity]) -> list[Expression]:
         """Each figure once: the same value in the same unit is most likely one figure, quoted twice."""
         amounts = self._amounts(figures[:_MOST_FIGURES])
+        amounts = self._of_one_kind(amounts)
         rates = {rate for _, amount in amounts for rate in (*amount.rates, amount.period_hint) if rate}
         operands: dict[tuple[float, str], Expression] = {}
         for place, amount in amounts:
@@ -46,6 +47,15 @@ class Operands:
             for _, amount in self._amounts(figures if len(figures) <= _LONGEST_SERIES else ())
             for value, unit, template in [next(_readings(self.claimed, amount, set()))]
         ]
+
+    def _of_one_kind(self, amounts: list[tuple[int, Quantity]]) -> list[tuple[int, Quantity]]:
+        """12 boys and 14 girls are 26 pupils, but 12 seats and 2 rooms are not 14 rooms. Small counts fit by chance."""
+        noun = self.claimed.noun or ""
+        is_taken = any(amount.noun == noun for _, amount in amounts)
+        if self.goal != COUNT or not noun.endswith("s") or not (is_taken or self.claimed.value <= _LARGEST_TALLY):
+            return amounts
+        has_rate = any(amount.rates for _, amount in amounts)
+        return [(place, one) for place, one in amounts if has_rate or one.noun in (None, noun)]
 
     def _amounts(self, figures: Sequence[Quantity]) -> list[tuple[int, Quantity]]:
         return [(place, amount) for place, one in enumerate(figures) if (amount := _usable(self.claimed, one))]

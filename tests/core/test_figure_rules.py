@@ -60,6 +60,7 @@ def notes(*arguments):
         (ACCOUNTS, "Revenue was $48.2 million in 2025.", "Revenue was $45.1 million in 2025.", NUMBER),
         (ACCOUNTS, "Revenue was $48.2 million in 2025.", "Revenue was $48.2 billion in 2025.", NUMBER),
         (ACCOUNTS, "Cost of sales: $24,193 in 2025", "Cost of sales: $24.2 million in 2024", NUMBER),
+        (ACCOUNTS, "Cost of sales: 24,193 in 2025", "Cost of sales: 48,200 in 2025", NUMBER),
         (ACCOUNTS, "The net loss was $0.6 million in 2024.", "Net income was $0.6 million in 2024.", NUMBER),
         (ACCOUNTS, "Cost of sales rose by $3.8 million.", "Cost of sales rose by $2.9 million.", MISSING),
         (
@@ -149,6 +150,7 @@ def test_the_right_figure_is_left_alone_and_the_wrong_one_vetoed(sources, right,
         "Section 4.1 covers refunds.",
         "One of the two ways is a refund, and both are simple.",
         "Ask about refunds 24/7.",
+        "| # | Topic |\n|---|---|\n| 7 | Refunds |",
     ],
 )
 def test_digits_that_measure_nothing_are_not_vetoed(answer):

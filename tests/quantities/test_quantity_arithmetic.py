@@ -6,8 +6,6 @@ from upheld.core.quantities import Group, derive, read_quantities
 from upheld.core.quantities.calendar_sums import derive_from_calendar
 from upheld.core.quantities.formulas import read_formula
 
-UNLIKE_COUNTS = pytest.mark.xfail(reason="counts of unlike things are combined", strict=True)
-
 
 def derived(claim, source):
     (claimed,) = read_quantities(claim)
@@ -65,8 +63,8 @@ def test_recomputed(claim, source, formula):
         ("$80", "It is $40. Yes, $40."),
         ("$96", "20% off $80"),
         ("£13,800 a week", "£1,150 a month"),
-        pytest.param("14 rooms", "12 seats and 2 rooms", marks=UNLIKE_COUNTS),
-        pytest.param("6 rooms", "2 floors and 3 lifts", marks=UNLIKE_COUNTS),
+        ("14 rooms", "12 seats and 2 rooms"),
+        ("6 rooms", "2 floors and 3 lifts"),
         ("70 years", "born 10 June 1950, died 3 May 2020"),
         ("Thursday", "12 March 2025"),
         ("a 25% decrease", "$80; $100"),

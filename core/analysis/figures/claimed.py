@@ -140,6 +140,8 @@ class ClaimedFigures:
         return [found.span() for pattern in patterns for found in pattern.finditer(self.statement.text)]
 
     def _as_meant(self, figure: Quantity) -> Quantity:
+        if _ROW_NUMBER.fullmatch(self.statement.text, 0, figure.start):
+            return figure._replace(weak=True)
         # "The third reviewer" points at someone, as "the first" and "the second" do, and measures nothing.
         is_pointer = figure.kind is Kind.ORDINAL and figure.text.lower() == "third"
         is_clause_number = self.statement.text.startswith("(", figure.end) and figure.kind is Kind.NUMBER

@@ -13,6 +13,7 @@ from upheld.core.analysis.figures.locating import agreement
 from upheld.core.analysis.figures.periods import swapped_period
 from upheld.core.analysis.figures.rankings import ranking
 from upheld.core.analysis.figures.rivals import Contest, contest, may_be_mistaken
+from upheld.core.analysis.figures.source_figures import is_value
 from upheld.core.analysis.figures.steps import Working
 from upheld.core.analysis.figures.tiers import placing
 from upheld.core.analysis.figures.workings import workings_of
@@ -148,9 +149,13 @@ class _Tracer:
         claimed, sources = trace.claimed, self._sources
         match = next(iter(trace.matches or trace.bounded), None)
 
+        # Bare digits that match a cell are in that cell's unit.
+        is_bare = claimed.kind is Kind.NUMBER and not claimed.noun and not trace.is_wording
+        in_units = match.quantity if match and match.cell and is_bare and is_value(match) else claimed
+
         def differs(figure: Figure) -> bool:
             is_alike = may_be_mistaken(claimed, label, match, figure, sources)
-            return is_alike and agreement(claimed, figure, sources, self._tolerance) is Agreement.DIFFERENT
+            return is_alike and agreement(in_units, figure, sources, self._tolerance) is Agreement.DIFFERENT
 
         # A figure that the claim gives elsewhere is a rival only where no other is.
         others = (other for other in self._step.workings if other.claimed is not claimed)
