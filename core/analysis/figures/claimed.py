@@ -35,6 +35,7 @@ _ROUND_THE_CLOCK = regex.compile(r"\b24 ?[/x×] ?7\b")
 _NAME = regex.compile(r"(?<=\w )\p{Lu}\w+")
 _ROW_NUMBER = regex.compile(r"(?i)(?:#|no\.?|step|option): ")
 _RANGE_JOINT = regex.compile(r" (?:to|and|through) |(?<=\d%?) ?[-–—] ?(?=\D?\d)")
+_BARE_SCALE = regex.compile(r"\p{Sc} ?\p{L}+")  # "€ million", over a column
 _LIST_NUMBER = regex.compile(r"\d{1,2}[.)]")
 
 
@@ -140,7 +141,7 @@ class ClaimedFigures:
         return [found.span() for pattern in patterns for found in pattern.finditer(self.statement.text)]
 
     def _as_meant(self, figure: Quantity) -> Quantity:
-        if _ROW_NUMBER.fullmatch(self.statement.text, 0, figure.start):
+        if _ROW_NUMBER.fullmatch(self.statement.text, 0, figure.start) or _BARE_SCALE.fullmatch(figure.text):
             return figure._replace(weak=True)
         # "The third reviewer" points at someone, as "the first" and "the second" do, and measures nothing.
         is_pointer = figure.kind is Kind.ORDINAL and figure.text.lower() == "third"
