@@ -56,7 +56,7 @@ class Verifier:
         self._indexes = IndexCache()
 
     def warm_up(self) -> None:
-        """Loads the readers now, not at the first claim that needs them. Never downloads."""
+        """Loads the small reader now, not at the first claim that needs it. Never downloads."""
         self._readers.start()
 
     def close(self) -> None:

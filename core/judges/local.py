@@ -76,8 +76,7 @@ class LocalJudge:
         fit, large = shipped_fit(), self._readers.large
         is_fitted = model is self._readers.small and self._readers.adapters == fit.adapters
         large = large if is_fitted and self._effort != "fast" else None
-        for process in filter(None, (model, large)):
-            process.start()
+        model.start()
         ends_at, name = time.monotonic() + seconds, model.name
         scale = fit.small if is_fitted else None
         assessments = [

@@ -9,6 +9,7 @@ class Readers:
     def __init__(self, settings: ModelSettings) -> None:
         self.english_settings = settings.model_copy(update={"multilingual": False})
         small, large = choose(self.english_settings), choose_large(settings)
+        self._large_choice = large
         self.small = ModelProcess(self.english_settings)
         self.large = ModelProcess(self.english_settings, large) if large else None
         self.multilingual = (
@@ -20,11 +21,10 @@ class Readers:
         return f"{self.small.name} & {self.large.name}" if self.large and with_large else self.small.name
 
     def start(self) -> None:
-        english = list(filter(None, (self.small, self.large)))
-        for process in english:
-            process.launch()
-        for process in english:
-            process.start()
+        """The large reader loads when a claim first needs it, but its absence is an error now."""
+        self.small.start()
+        if self._large_choice:
+            self._large_choice.prepared_folder()
 
     def close(self) -> None:
         for process in filter(None, (self.small, self.large, self.multilingual)):

@@ -56,7 +56,7 @@ def test_a_hung_model_is_killed_and_the_round_is_tried_again(pulled_model):
     others = set(model_children(os.getpid()))
     with Verifier(CoreSettings(round_deadline_seconds=2)) as patient:
         patient.warm_up()
-        child = min(set(model_children(os.getpid())) - others)  # the small reader starts first
+        (child,) = set(model_children(os.getpid())) - others
         os.kill(child, signal.SIGSTOP)
         assert patient.run(request(2)).release_recommendation == "allow"
         assert child not in model_children(os.getpid())
