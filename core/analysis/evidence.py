@@ -28,6 +28,7 @@ _CONTEXT_WEIGHT = 0.5
 _BACKGROUND_WEIGHT = 0.3
 _QUESTION_WEIGHT = 0.15
 _NEIGHBOUR_WEIGHT = 0.12
+_MOST_HINTED = 0.4
 # A passage is worth reading for what it adds, and a little for being on the same subject.
 _RELEVANCE_SHARE = 0.2
 _NEIGHBOUR_BONUS = 1.4
@@ -138,12 +139,15 @@ def _hints(statements: Sequence[Statement], position: int, question_terms: dict[
     is_opening = statement.form == "reply" or position == 0
     neighbour = statements[position + 1 : position + 2] if is_opening else statements[position - 1 : position]
     beside = _BACKGROUND_WEIGHT if statement.form == "reply" else _NEIGHBOUR_WEIGHT
-    return (
+    around = (
         dict.fromkeys(islice(reversed(question_terms), _MOST_QUESTION_TERMS), _QUESTION_WEIGHT)
         | {term: beside for one in neighbour for term in islice(one.terms, _MOST_QUESTION_TERMS)}
         | dict.fromkeys(read_terms(statement.background), _BACKGROUND_WEIGHT)
-        | dict.fromkeys(statement.all_terms, _CONTEXT_WEIGHT)
     )
+    # Together they must not outweigh a short claim's own words.
+    total = sum(share for term, share in around.items() if term not in statement.all_terms)
+    scale = min(1, _MOST_HINTED * max(len(statement.terms), 2) / max(total, 1e-9))
+    return {term: share * scale for term, share in around.items()} | dict.fromkeys(statement.all_terms, _CONTEXT_WEIGHT)
 
 
 class Search:

@@ -92,6 +92,11 @@ def test_evidence_is_the_passages_that_cover_the_claim():
     assert 1 not in {one.source for one in evidence.picks}
 
 
+def test_the_sentence_before_does_not_draw_a_short_claim_from_its_own_passage():
+    policy = "Annual plans can be refunded in full within 30 days of purchase. Monthly plans are not refundable."
+    assert all(one.is_copy for one in analyses(policy, policy))
+
+
 def test_evidence_keeps_to_its_scope():
     (analysis,) = analyses("Glazes dry overnight.", "Glazes dry overnight.", "The kiln is hot.")
     request = analysis.grounding.request
