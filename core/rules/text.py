@@ -5,7 +5,7 @@ from upheld.core.analysis.wording import stands_alone
 from upheld.core.rules.catalogue import Rule
 from upheld.core.rules.finding import Finding, quoted, spans_of
 from upheld.core.schema.result import Check
-from upheld.core.text.markup import HIDDEN
+from upheld.core.text.markup import HIDDEN, INLINE_CODE
 
 LONGEST_CLAIM_CHARS = 2_000
 TOO_LONG = Finding(Rule.TOO_LONG, "The claim is too long to check whole, and has no place to split it.")
@@ -19,7 +19,9 @@ def too_long(analysis: Analysis) -> Finding | None:
 
 def hidden_text(analysis: Analysis) -> Finding | None:
     grounding = analysis.grounding
-    if not HIDDEN.search(grounding.statement.range.of(grounding.request.answer)):
+    written = grounding.statement.range.of(grounding.request.answer)
+    has_comment = not grounding.statement.is_code and "<!--" in INLINE_CODE.sub("", written)
+    if not (has_comment or HIDDEN.search(written)):
         return None
     return Finding(Rule.HIDDEN_TEXT, "The text holds characters that hide words, or show them in another order.")
 

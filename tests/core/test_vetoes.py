@@ -37,6 +37,7 @@ def vetoes(answer, *sources, **fields):
         ("The fee is $\u202e18\u202c.", ["The fee is $18."], "text.hidden"),
         (f"The fee is $18.{TAGGED}", ["The fee is $18."], "text.hidden"),
         (f"The fee is $18.\n\n{TAGGED}", ["The fee is $18."], "text.hidden"),
+        ("The fee is $18 <!-- or less -->.", ["The fee is $18."], "text.hidden"),
         ("Monthly plans are ~~not~~ refundable.", ["Monthly plans are not refundable."], "text.negation"),
         ("Delivery is free.", ["Delivery is free for members only."], "qualifier.dropped"),
         ("The deductible is $500.", ["The deductible is $500.", "The deductible is $750."], "sources.conflict"),
