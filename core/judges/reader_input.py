@@ -50,7 +50,9 @@ def shown_passages(analysis: Analysis) -> list[Passage]:
     passages = {*evidence.passages, *beyond, *(above for one in beyond for above in one.above[-1:])}
     sources = list(dict.fromkeys(pick.source for pick in evidence.picks))
     rank = {source: at for at, source in enumerate(sources)}
-    return sorted(passages, key=lambda one: (rank.get(one.source, len(rank)), one.source, one.range, one.text))
+    return sorted(
+        passages, key=lambda one: (rank.get(one.source, len(rank)), one.source, one.range, one.label, one.text)
+    )
 
 
 def _premise(analysis: Analysis) -> str:

@@ -9,7 +9,6 @@ from importlib.resources import files
 from upheld.core.analysis.analysis import Analysis
 from upheld.core.model.process import PairScore
 from upheld.core.rules.opinions import unbacked_opinion
-from upheld.core.rules.qualifiers import probably_dropped
 from upheld.core.schema.result import DOUBT_LIMITS
 
 Features = dict[str, float]
@@ -89,12 +88,9 @@ def _alignment(analysis: Analysis, asserted: float) -> Features:
         "copy": analysis.is_copy,
         "dropped_hedge": closeness * any(qualifier.type == "hedge" for qualifier in dropped),
         "dropped_qualifier": closeness * any(qualifier.type != "hedge" for qualifier in dropped),
-        "dropped_plain": probably_dropped(analysis) is not None,
         "opinion": unbacked_opinion(grounding) is not None,
         "recomputed": any(trace.derivation for trace in analysis.traces),
-        "rival_figure": any(trace.rival for trace in analysis.traces),
         "figure_in_its_cell": any(one.matches and one.matches[0].cell and not one.rival for one in analysis.traces),
-        "unknown_code": bool(analysis.code and analysis.code.unknown),
         "structured": any(pick.cells for pick in grounding.evidence.needed),
         "reply": statement.form == "reply",
     }

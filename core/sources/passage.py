@@ -54,6 +54,9 @@ class Figure:
     passage: "Passage"
     cell: Cell | None = None
 
+    def __hash__(self) -> int:
+        return hash((self.passage, self.quantity.start, self.cell.range if self.cell else 0))
+
 
 @dataclass(eq=False)
 class Table:
@@ -118,6 +121,10 @@ class Passage:
     """Who says it, in a transcript. The label of the turn is a heading in `above`."""
     tool_call: ToolCall | None = None
     """The call whose arguments or result it comes from."""
+
+    def __hash__(self) -> int:
+        # Not by address, or a set of passages would come out in another order on each run.
+        return hash((self.source, self.range))
 
     @property
     def row(self) -> "Passage":

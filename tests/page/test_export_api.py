@@ -37,6 +37,7 @@ def test_a_client_export_lists_every_reason_for_refusing_and_repeats_no_text(acc
         ("contradicted", WRONG_FIGURE),
         ("pending", "Gift cards cost {{secret}}."),
         ("placeholder", "{{secret}}"),
+        ("pending", "Notes"),
         ("empty_section", "Notes"),
     ]
     assert "secret" not in refusal.text

@@ -172,11 +172,9 @@ def test_the_summary_quotes_claims_without_their_markup(export_of, answer):
 
 
 def test_text_that_was_set_aside_unchecked_is_flagged_and_kept_from_a_client(export_of):
-    export = export_of(f"Hello! {RIGHT}")
-    assert export.blockers() == []
-    export.result.non_claims[0].checked = False
+    export = export_of(f"<think>Hm</think> {RIGHT}")
     assert [(blocker.code, blocker.answer_start) for blocker in export.blockers()] == [("not_checked", 0)]
-    assert all(text.startswith("Hello![notchecked]") for text in texts(export.for_review()))
+    assert all(text.startswith("<think>Hm</think>[notchecked]") for text in texts(export.for_review()))
 
 
 @pytest.mark.parametrize(

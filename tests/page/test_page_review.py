@@ -102,16 +102,19 @@ def test_the_form_asks_for_a_repair_and_gets_its_diff(signed_in):
 
 def test_a_repair_shows_as_a_diff_and_unchecked_text_is_marked(signed_in, stack, account):
     page = signed_in
-    answer = f"Hello! 🎉 {WRONG_FIGURE} {LOST_SCOPE}"
+    answer = f"<think>Hello! 🎉</think> {WRONG_FIGURE} {LOST_SCOPE}"
     result = account.verify(answer, [POLICY], options=RULES)
     figure, scope = answer.index("9"), answer.index(LOST_SCOPE)
     edits = [
         {"start": figure, "end": figure + 1, "replacement": "5", "claim_index": 0, "reason": "number_mismatch"},
         {"start": scope, "end": len(answer), "replacement": "", "claim_index": 1, "reason": MARKUP},
     ]
-    mended = {"answer": "Hello! 🎉 Refunds take 5 days. ", "edits": edits, "release_recommendation": "allow"}
+    mended = {
+        "answer": "<think>Hello! 🎉</think> Refunds take 5 days. ",
+        "edits": edits,
+        "release_recommendation": "allow",
+    }
     result["repair"] = {"feedback": "Use 5 days.", "refusal": None, **mended}
-    result["non_claims"][0]["checked"] = False
     page.route("**/events", lambda route: route.fulfill(body=f"data: {json.dumps(result)}\n\n"))
     page.goto(f"{stack.url}/#/checks/{result['request_id']}")
     repair = page.get_by_role("region", name="Repair")

@@ -46,8 +46,9 @@ def test_every_endpoint_needs_a_key_and_hides_other_accounts_ids(stack, account,
         for method in operations:
             assert problem(stranger.http.request(method, url, headers={"Authorization": ""}))[0] == 401, path
             if url != path:
-                theirs = stranger.http.request(method, url)
-                unknown = stranger.http.request(method, re.sub("[0-9a-f]{32}", "0" * 32, url))
+                body = {"decision": "release"} if path.endswith("/review") else None
+                theirs = stranger.http.request(method, url, json=body)
+                unknown = stranger.http.request(method, re.sub("[0-9a-f]{32}", "0" * 32, url), json=body)
                 assert (problem(theirs), theirs.text) == ((404, "not_found"), unknown.text), path
             elif method == "get":
                 filters = {"request_id": ids["request_id"], "batch_id": ids["batch_id"]}
