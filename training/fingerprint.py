@@ -1,4 +1,4 @@
-"""A digest of what the readers are shown and the score is given. Weights fit only the input that they were fitted on."""
+"""A digest of what the readers are shown and the score is given, to which their weights are tied."""
 
 import hashlib
 import json

@@ -24,7 +24,7 @@ _OWN = "this project, model-written and model-labelled"
 OWN_SETS = {"answers", "cases"}
 SETS = {
     "chat": TrainingSet(
-        "chat answers over public documents, model-written and model-labelled", 46, 0.8, 0.6, 5, fit_answers=280
+        "model-written, model-labelled answers over public documents", 46, 0.8, 0.6, 5, fit_answers=280
     ),
     "answers": TrainingSet(f"training/answers: {_OWN}", 12, fit_weight=0.7, fit_answers=120),
     "cases": TrainingSet(f"training/cases: {_OWN}", 11, claims_kept=0.15, fit_weight=2),

@@ -7,14 +7,17 @@ from upheld.core.analysis import links, wording
 from upheld.core.analysis.actions import Action, read_action
 from upheld.core.analysis.code import Code, read_code
 from upheld.core.analysis.conflicts import Conflict, find_conflict
+from upheld.core.analysis.evidence import restriction_after
 from upheld.core.analysis.figures.proposals import check_formula
 from upheld.core.analysis.figures.tracing import Trace, trace_figures
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.analysis.qualifiers.attached import Attached
 from upheld.core.analysis.qualifiers.keeping import qualifiers_of
+from upheld.core.language import LEXICON
 from upheld.core.text.words import read_terms
 
 _FEW_TERMS = 4
+_SPECULATION = [LEXICON.pattern(name) for name in ("forecasts", "against_rivals")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +53,15 @@ class Analysis:
     @cached_property
     def dropped_qualifiers(self) -> list[Attached]:
         return [qualifier for qualifier in self.qualifiers if not qualifier.kept_by]
+
+    @cached_property
+    def omits_nothing(self) -> bool:
+        """Every word of its evidence is somewhere in the answer, or is a qualifier that the asker meets."""
+        request, needed = self.grounding.request, self.grounding.evidence.needed
+        if self.dropped_qualifiers or len(needed) != 1 or needed[0].above or restriction_after(needed[0]):
+            return False
+        met = read_terms(" ".join(qualifier.text for qualifier in self.qualifiers))
+        return all(term in request.statements_holding or term in met for term in needed[0].terms)
 
     @cached_property
     def code(self) -> Code | None:
@@ -90,7 +102,10 @@ class Analysis:
         figures = unexplained if is_traced else [figure for figure in statement.figures if not figure.weak]
         cites_unknown = any(marker.source is None for marker in statement.markers)
         is_checkable = figures or self.links or (self.code and self.code.unknown) or cites_unknown
-        return not (is_checkable or request.has_quoted_claims or statement.form in ("code", "reply", "row"))
+        speculates = any(pattern.search(statement.text) for pattern in _SPECULATION)
+        return not (
+            is_checkable or speculates or request.has_quoted_claims or statement.form in ("code", "reply", "row")
+        )
 
     def widened(self) -> "Analysis":
         """The same claim with more evidence, if there is more."""

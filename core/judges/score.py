@@ -34,6 +34,9 @@ class Reading:
             logits.pop("no_claim", None)
         weights = {label: math.exp(logit - max(logits.values())) for label, logit in logits.items()}
         shares = {label: weights.get(label, 0) / sum(weights.values()) for label in LABELS}
+        # A reader sees one sentence, and code the whole answer.
+        if shares["qualifier_loss"] and analysis.omits_nothing:
+            shares |= {"entailment": shares["entailment"] + shares["qualifier_loss"], "qualifier_loss": 0}
         offset = len(hypothesis) - len(analysis.grounding.statement.text)
         tokens = [(start - offset, end - offset, logit) for start, end, logit in output.tokens if start >= offset]
         return cls(analysis, shares, tokens)

@@ -10,17 +10,21 @@ from upheld.core.schema.result import Check
 from upheld.core.text.words import read_terms
 
 _FOLLOWS_CLOSELY = 0.75
-_LEAST_TERMS = 2
+_LEAST_TERMS, _WHOLE_SENTENCE_TERMS = 2, 4
 
 
 def plainly_dropped(analysis: Analysis) -> Finding | None:
-    """The claim is the source's sentence less a plain qualifier, or drops the very one that the asker doubts."""
+    """The claim is the source's sentence less a plain qualifier or subject, or drops the very one that the asker doubts."""
     grounding = analysis.grounding
     statement = grounding.statement
     finding = probably_dropped(analysis)
     if not finding or statement.form != "sentence" or len(statement.terms) < _LEAST_TERMS:
         return None
-    if any(_is_in_question(grounding, one) for one in analysis.dropped_qualifiers):
+    # A fragment, or a sentence that leans on another, may have its subject and its condition there.
+    stands_alone = not (statement.context or statement.background) and len(statement.terms) >= _WHOLE_SENTENCE_TERMS
+    loses_its_subject = any(one.is_plain and one.origin == "subject" for one in analysis.dropped_qualifiers)
+    is_doubted = any(_is_in_question(grounding, one) for one in analysis.dropped_qualifiers)
+    if is_doubted or (stands_alone and loses_its_subject):
         return finding
     lost = read_terms(" ".join(qualifier.text for qualifier in analysis.dropped_qualifiers))
     is_the_rest = statement.terms.keys() == grounding.anchor.terms.keys() - (lost.keys() - statement.terms.keys())

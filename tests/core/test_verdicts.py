@@ -215,8 +215,8 @@ def test_a_claim_that_cannot_be_split_is_never_cut_short(check):
 
 def test_a_copy_of_one_source_does_not_pass_against_another(check):
     sources = "The museum is closed on Mondays.", "The museum is open every day, including Mondays."
-    for judge in ("local", "rules"):
-        assert outcome(check(sources[0], *sources, judge=judge)) == [("unverifiable", "conflicting_sources")]
+    assert outcome(check(sources[0], *sources)) == [("unverifiable", "conflicting_sources")]
+    assert outcome(check(sources[0], *sources, judge="rules")) == [("unverifiable", "needs_model")]
 
 
 def test_text_from_a_pdf_reads_like_clean_text(check):
