@@ -36,7 +36,7 @@ from upheld.core.sources.cache import IndexCache
 
 __all__ = ["RULES_VERSION", "Verifier", "verify"]
 
-_ANALYSIS_SECONDS = 1.0
+_ANALYSIS_SECONDS = 2.0
 _USES_LOCAL_MODEL = ("local", "cascade")
 _USES_GATEWAY = ("llm", "cascade")
 

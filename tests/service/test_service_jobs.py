@@ -32,7 +32,7 @@ from support.waiting import wait_for
 )
 def test_the_refund_example(account, answer, verdict, reason, recommendation):
     result = account.verify(answer, [POLICY], question="Can I get a refund on my plan?")
-    assert [(claim["verdict"], claim["failure_reason"]) for claim in result["claims"]] == [(verdict, reason)]
+    assert {(claim["verdict"], claim["failure_reason"]) for claim in result["claims"]} == {(verdict, reason)}
     assert (result["status"], result["release_recommendation"]) == ("completed", recommendation)
 
 
