@@ -5,7 +5,6 @@ import io
 from collections.abc import AsyncIterator, Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
-from functools import cached_property
 from typing import IO, Any
 
 from anyio import from_thread
@@ -65,6 +64,7 @@ class UploadedRows:
         self._endpoint = endpoint
         self._named = named
         self._hash = hashlib.sha256(parameters.encode())
+        self._unpacked: IO[bytes] | None = None
         self._arrived_bytes = self._unpacked_bytes = 0
 
     def read(self) -> Generator[tuple[int, Row]]:
@@ -114,9 +114,11 @@ class UploadedRows:
             raise RequestError("body_too_large", detail, status=413, field="body", limit=limit)
         return read_in_child(content, reading, self._count_unpacked)
 
-    @cached_property
-    def _unpacked(self) -> IO[bytes]:
-        return unpacked(io.BufferedReader(_Chunks(lambda: from_thread.run(self._take_arrived))))
+    def _open(self) -> IO[bytes]:
+        # Not a cached_property: in Python 3.11 all instances share its lock, and this waits for the caller's bytes.
+        if self._unpacked is None:
+            self._unpacked = unpacked(io.BufferedReader(_Chunks(lambda: from_thread.run(self._take_arrived))))
+        return self._unpacked
 
     async def _take_arrived(self) -> bytes:
         chunk = await anext(self._chunks, b"")
@@ -125,7 +127,7 @@ class UploadedRows:
 
     def _take_unpacked(self) -> bytes:
         with bodies.unpacking():
-            block = self._unpacked.read(BLOCK_BYTES)
+            block = self._open().read(BLOCK_BYTES)
         self._hash.update(block)
         self._count_unpacked(len(block))
         return block
