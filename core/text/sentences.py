@@ -6,6 +6,7 @@ import regex
 import sentencex
 
 from upheld.core.language import LEXICON
+from upheld.core.text.markup import INLINE_CODE
 from upheld.core.text.ranges import Range
 
 # A line break ends a sentence unless the text was plainly wrapped there.
@@ -33,6 +34,7 @@ def split_sentences(text: str, block: Range) -> list[Range]:
         # Same length, so that offsets hold; the splitter would end a sentence at each line break.
         # It would also miss the abbreviation in "**Dr. Bell**".
         flat = regex.sub(r"[\r\n\f\0]|\G[*_]", " ", line.of(text))
+        flat = INLINE_CODE.sub(lambda code: regex.sub(r"[.!?](?=[\s`])", "x", code[0]), flat)
         start = line.start
         for boundary in sentencex.get_sentence_boundaries("en", flat):
             sentence = Range(start, line.start + boundary["end_index"]).trimmed(text)

@@ -72,6 +72,7 @@ def test_only_mark_up_is_left_out(answer):
         ("Towels are included. ❌", "Towels are included. (no)"),
         ("Towels are ~~not~~ included.", "Towels are included."),
         ("The `*` and `__all__` forms work.", 'The "*" and __all__ forms work.'),
+        ("The `!` prefix negates a pattern.", 'The "!" prefix negates a pattern.'),
         ("The dorm has 6 beds. It costs £20.", "The dorm costs £20."),
         ("The dorm has 6 beds. It is wise to book.", "It is wise to book."),
         ("Dr. A. Bell walks approx. 1.2 km at 9 a.m. daily.", "Dr. A. Bell walks approx. 1.2 km at 9 a.m. daily."),

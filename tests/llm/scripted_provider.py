@@ -112,6 +112,13 @@ def disconnect(call):
     call.close_connection = True
 
 
+def _quotable(source, claim):
+    """A long source, quoted whole for every claim, would make a reply larger than any that is read."""
+    if len(source) < 2_000:
+        return source
+    return max(re.split(r"(?<=\.)\s", source), key=lambda sentence: len(set(sentence.split()) & set(claim.split())))
+
+
 def verdicts(verdict="supported", score=0.95, quote=None, **fields):
     """Gives every claim this verdict, quoting `quote` (or a list of them), or else each of its sources whole."""
 
@@ -119,7 +126,7 @@ def verdicts(verdict="supported", score=0.95, quote=None, **fields):
         texts = {source["id"]: source["text"] for source in call.data["sources"]}
         names = claim.get("only_sources", list(texts))
         if quote is None:
-            return [{"source": name, "text": texts[name]} for name in names]
+            return [{"source": name, "text": _quotable(texts[name], claim["text"])} for name in names]
         return [{"source": "s1", "text": text} for text in ([quote] if isinstance(quote, str) else quote)]
 
     def reply(call):

@@ -36,8 +36,8 @@ def test_a_client_export_lists_every_reason_for_refusing_and_repeats_no_text(acc
         ("not_released", answer),
         ("contradicted", WRONG_FIGURE),
         ("pending", "Gift cards cost {{secret}}."),
-        ("placeholder", "{{secret}}"),
         ("pending", "Notes"),
+        ("placeholder", "{{secret}}"),
         ("empty_section", "Notes"),
     ]
     assert "secret" not in refusal.text
