@@ -18,8 +18,11 @@ MOST_WAITS = 10
 def run_with_gateway(request: SourcedRequest, verifier: Verifier, settings: LlmSettings) -> Result:
     spent: list[ProviderCost] = []
     decided: list[Claim] = []
+    discarded = 0
 
     def keep(snapshot: Result) -> None:
+        nonlocal discarded
+        discarded = snapshot.discarded_quotes
         decided[:] = [claim for claim in snapshot.claims if claim.verdict != "pending"]
 
     def attempt(*, defer: bool) -> Result:
@@ -29,7 +32,9 @@ def run_with_gateway(request: SourcedRequest, verifier: Verifier, settings: LlmS
             if isinstance(request, AnswerRequest):
                 return run_answer(request, verifier, gateway)
             assert isinstance(request, VerifyRequest)
-            return verifier.run(request, remote=LlmJudge(gateway), decided=tuple(decided), on_round=keep)
+            return verifier.run(
+                request, remote=LlmJudge(gateway), decided=tuple(decided), discarded_quotes=discarded, on_round=keep
+            )
         finally:
             spent[:] = gateway.costs()
 

@@ -14,7 +14,7 @@ _LEAST_TERMS, _WHOLE_SENTENCE_TERMS = 2, 4
 
 
 def plainly_dropped(analysis: Analysis) -> Finding | None:
-    """The claim is the source's sentence less a plain qualifier or subject, or drops the very one that the asker doubts."""
+    """The claim is the source's sentence less a plain qualifier or subject, or drops one that the asker doubts."""
     grounding = analysis.grounding
     statement = grounding.statement
     finding = probably_dropped(analysis)
