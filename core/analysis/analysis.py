@@ -12,7 +12,7 @@ from upheld.core.analysis.figures.proposals import check_formula
 from upheld.core.analysis.figures.tracing import Trace, trace_figures
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.analysis.qualifiers.attached import Attached
-from upheld.core.analysis.qualifiers.keeping import qualifiers_of
+from upheld.core.analysis.qualifiers.finding import qualifiers_of
 from upheld.core.language import LEXICON
 from upheld.core.text.words import read_terms
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from upheld.core.analysis.figures.tracing import Trace
 from upheld.core.analysis.grounding import Grounding
-from upheld.core.analysis.qualifiers.attached import attached_to
+from upheld.core.analysis.qualifiers.finding import attached_to
 from upheld.core.analysis.wording import are_opposites, opposition
 from upheld.core.quantities import Agreement, compare
 from upheld.core.sources.passage import Figure, Passage

@@ -47,6 +47,7 @@ def shown_passages(analysis: Analysis) -> list[Passage]:
     evidence = analysis.grounding.evidence
     rivals = [trace.rival.passage for trace in analysis.traces if trace.rival]
     beyond = [*passages_beyond(analysis.traces, evidence.passages)[:_MOST_BEYOND], *rivals[:1]]
+    beyond += [one.passage for one in analysis.dropped_qualifiers if one.origin == "nearby"]
     passages = {*evidence.passages, *beyond, *(above for one in beyond for above in one.above[-1:])}
     sources = list(dict.fromkeys(pick.source for pick in evidence.picks))
     rank = {source: at for at, source in enumerate(sources)}
@@ -107,13 +108,14 @@ def _said_elsewhere(analysis: Analysis) -> str:
 
 
 def _titles(analysis: Analysis) -> dict[int, str]:
-    """Only titles that name something in the claim which the passages do not."""
+    """Only titles that name something in the claim which the passages do not, or a scope that the answer lacks."""
     grounding = analysis.grounding
     index, unheld = grounding.request.index, grounding.statement.all_terms.keys() - grounding.evidence.terms
-    return {
+    scopes = {one.passage.source: f"«{one.text}»" for one in analysis.dropped_qualifiers if one.origin == "title"}
+    return scopes | {
         source: (index.sources[source].title or "")[:_LONGEST_TITLE_CHARS]
         for source in {pick.source for pick in grounding.evidence.needed}
-        if not unheld.isdisjoint(index.title_terms[source])
+        if source not in scopes and not unheld.isdisjoint(index.title_terms[source])
     }
 
 
@@ -121,13 +123,14 @@ def _annotated(analysis: Analysis, passage: Passage) -> str:
     matches = [
         (trace.claimed, match) for trace in analysis.traces for match in trace.matches if match.passage is passage
     ]
-    text = focused_text(
-        passage, analysis.grounding.statement.all_terms, [match.cell for _, match in matches if match.cell]
-    )
+    lacking = (one for one in analysis.dropped_qualifiers if one.passage is passage)
+    dropped = [one.text for one in lacking if one.origin == "cell" or not passage.cells]
+    cells = [match.cell for _, match in matches if match.cell]
+    cells += [cell for cell in passage.cells if any(qualifier in cell.value for qualifier in dropped)]
+    text = focused_text(passage, analysis.grounding.statement.all_terms, cells)
     # Guillemets in a source must not pass for ours.
     text = text.replace("«", '"').replace("»", '"')
     text = _with_links(analysis.grounding, passage, text)
-    dropped = [one.text for one in analysis.dropped_qualifiers if one.passage is passage and not passage.cells]
     text = _replace(text, {qualifier: f"«{qualifier}»" for qualifier in dropped})
     restated = {match.quantity.text: _restated(match.quantity, claimed) for claimed, match in matches}
     return _replace(text, restated)

@@ -2,7 +2,8 @@
 
 from upheld.core.analysis.analysis import Analysis
 from upheld.core.analysis.grounding import Grounding
-from upheld.core.analysis.qualifiers.attached import Attached, attached_to
+from upheld.core.analysis.qualifiers.attached import Attached
+from upheld.core.analysis.qualifiers.finding import attached_to
 from upheld.core.analysis.qualifiers.keeping import telling_terms
 from upheld.core.rules.catalogue import Rule
 from upheld.core.rules.finding import Finding, quoted, spans_of
@@ -26,7 +27,7 @@ def plainly_dropped(analysis: Analysis) -> Finding | None:
     is_doubted = any(_is_in_question(grounding, one) for one in analysis.dropped_qualifiers)
     if is_doubted or (stands_alone and loses_its_subject):
         return finding
-    lost = read_terms(" ".join(qualifier.text for qualifier in analysis.dropped_qualifiers))
+    lost = read_terms(" ".join(one.text for one in analysis.dropped_qualifiers if one.origin != "phrase"))
     is_the_rest = statement.terms.keys() == grounding.anchor.terms.keys() - (lost.keys() - statement.terms.keys())
     return finding if is_the_rest and not statement.text.endswith(":") else None
 
@@ -53,7 +54,8 @@ def dropped_finding(grounding: Grounding, rule: Rule, lost: Attached) -> Finding
 def _is_in_question(grounding: Grounding, lost: Attached) -> bool:
     """An asker who denies a qualifier, or asks whether it applies, has shown that it matters."""
     terms = telling_terms(lost).keys()
-    return bool(terms) and lost.type != "exception" and terms <= grounding.request.question.doubted_terms
+    may_matter = bool(terms) and lost.type != "exception" and lost.origin != "phrase"
+    return may_matter and terms <= grounding.request.question.doubted_terms
 
 
 def _may_be_met(grounding: Grounding, lost: Attached) -> bool:
