@@ -193,7 +193,7 @@ func TestEndedContextNamesTheJob(t *testing.T) {
 }
 
 func TestDocsExampleBuildsAndPrintsWhatItSays(t *testing.T) {
-	docs := must(os.ReadFile("../../docs/typescript-and-go.md"))
+	docs := must(os.ReadFile("../../docs/clients.md"))
 	install := regexp.MustCompile(`(?m)^go mod edit .*`).Find(docs)
 	example := regexp.MustCompile("(?s)```go\n(.*?)```").FindSubmatch(docs)[1]
 	promised := ""

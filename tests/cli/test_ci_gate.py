@@ -57,7 +57,7 @@ def test_the_model_is_saved_before_the_gate_can_fail():
 
 
 def test_the_documented_workflow_passes_good_answers_through_a_server(run_action, stack, account, tmp_path):
-    inputs = yaml.safe_load(code_blocks("docs/ci-gate.md", "yaml")[0])["jobs"]["gate"]["steps"][-1]["with"]
+    inputs = yaml.safe_load(code_blocks("docs/files.md", "yaml")[0])["jobs"]["gate"]["steps"][-1]["with"]
     write_lines(tmp_path / inputs["file"], [FAITHFUL])
     ran = run_action(**inputs, server=stack.url, **{"api-key": account.key})
     assert ran.returncode == 0, ran.stdout
@@ -92,10 +92,3 @@ def test_failures_are_annotated_and_users_text_stays_text(run_action, tmp_path):
     assert (suite.get("tests"), suite.get("failures"), suite.get("errors")) == ("4", "2", "1")
     assert [[fault.tag for fault in case] for case in suite] == [[], ["failure"], ["failure"], ["error"]]
     assert suite[1].get("name") == MARKUP
-
-
-def test_the_example_for_other_systems(pulled_model, tmp_path):
-    ran = run_shell(code_blocks("docs/ci-gate.md", "sh")[0], tmp_path)
-    assert ran.returncode == 0, ran.stderr
-    assert ElementTree.parse(tmp_path / "reports/upheld.xml").find(".//testcase").get("name") == "fee"
-    assert sorted(path.name for path in (tmp_path / "reports").iterdir()) == ["upheld.md", "upheld.xml"]

@@ -14,7 +14,7 @@ from support.service import BAD, GOOD, chain_length
 from upheld.client.mcp_server import ADVICE, build_server
 from upheld.core import verify
 
-HERE, THROUGH_SERVICE = code_blocks("docs/mcp.md", "json")
+HERE, THROUGH_SERVICE = code_blocks("docs/clients.md", "json")
 
 
 def from_settings(text):

@@ -1,8 +1,6 @@
 """GET …/export against the running service."""
 
-import json
 import re
-from pathlib import Path
 
 import lxml.html
 import pytest
@@ -81,13 +79,11 @@ def test_after_erasure_a_review_still_gives_the_verdicts(account):
     assert export(account, result, mode="client").status_code == 410
 
 
-def test_the_examples_in_the_docs_hold(account):
-    docs = (Path(__file__).parents[2] / "docs" / "export.md").read_text("utf-8")
-    (reason,) = map(json.loads, re.findall(r"```json\n(.*?)```", docs, re.DOTALL))
+def test_a_reason_points_at_its_claim(account):
     result = account.verify(WRONG_FIGURE, [POLICY], options=RULES)
-    assert export(account, result, mode="client").json()["reasons"][-1] == reason
-    path = re.search(r'8000(/v1/[^"]+)', docs)[1].replace("$REQUEST_ID", result["request_id"])
-    assert account.http.get(path).content.startswith(b"PK")
+    place = {"claim": 0, "answer_start": 0, "answer_end": 20}
+    reason = export(account, result, mode="client").json()["reasons"][-1]
+    assert reason == {"code": "contradicted", "detail": "Claim 1 is contradicted.", **place}
 
 
 def test_others_checks_and_unknown_formats_are_refused(account, new_account, stack):

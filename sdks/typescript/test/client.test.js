@@ -108,7 +108,7 @@ test("a timeout names the job, and an abort stops the wait", async (t) => {
 });
 
 test("the docs' example installs, type-checks and prints what it says", (t) => {
-  const page = readFileSync(join(PACKAGE, "../../docs/typescript-and-go.md"), "utf8");
+  const page = readFileSync(join(PACKAGE, "../../docs/clients.md"), "utf8");
   const [, install] = page.match(/```sh\n(.*?)```/s);
   const [, example] = page.match(/```ts\n(.*?)```/s);
   const folder = mkdtempSync(join(tmpdir(), "upheld-"));
