@@ -13,6 +13,7 @@ from upheld.core.analysis.figures.tracing import Trace, trace_figures
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.analysis.qualifiers.attached import Attached
 from upheld.core.analysis.qualifiers.finding import qualifiers_of
+from upheld.core.analysis.updates import Update, find_update, is_in_a_change, without_old_rival
 from upheld.core.language import LEXICON
 from upheld.core.text.words import read_terms
 
@@ -44,11 +45,14 @@ class Analysis:
     def traces(self) -> list[Trace]:
         if not (self.has_evidence and self.grounding.request.options.check_numbers):
             return []
-        return [self._with_formula(trace) for trace in trace_figures(self.grounding)]
+        return [self._with_formula(without_old_rival(self.grounding, one)) for one in trace_figures(self.grounding)]
 
     @cached_property
     def qualifiers(self) -> list[Attached]:
-        return qualifiers_of(self.grounding) if self.has_evidence and not self.grounding.statement.is_code else []
+        if not self.has_evidence or self.grounding.statement.is_code:
+            return []
+        # A later change that the answer leaves out limits the claim as a date does.
+        return [*([self.update.as_qualifier()] if self.update else []), *qualifiers_of(self.grounding)]
 
     @cached_property
     def dropped_qualifiers(self) -> list[Attached]:
@@ -87,11 +91,16 @@ class Analysis:
     @cached_property
     def difference(self) -> wording.Difference | None:
         """The one word in which it opposes a passage that it otherwise copies."""
-        return wording.near_copy_difference(self.grounding) if self.has_evidence else None
+        difference = wording.near_copy_difference(self.grounding) if self.has_evidence else None
+        return None if difference and is_in_a_change(self.grounding, difference.claimed) else difference
 
     @cached_property
     def conflict(self) -> Conflict | None:
         return find_conflict(self.grounding, self.traces) if self.has_evidence else None
+
+    @cached_property
+    def update(self) -> Update | None:
+        return find_update(self.grounding, self.traces) if self.has_evidence else None
 
     @cached_property
     def may_assert_nothing(self) -> bool:

@@ -6,8 +6,10 @@ from typing import NamedTuple
 from upheld.core.analysis.figures.tracing import Trace
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.analysis.qualifiers.finding import attached_to
+from upheld.core.analysis.subjects import is_part_of_a_name, names_the_same
 from upheld.core.analysis.wording import are_opposites, opposition
 from upheld.core.quantities import Agreement, compare
+from upheld.core.sources.chronology import is_later
 from upheld.core.sources.passage import Figure, Passage
 from upheld.core.text.words import is_negation, read_terms
 
@@ -38,7 +40,8 @@ def possible_dissenter(grounding: Grounding) -> Passage | None:
         is_negated = any(map(is_negation, statement.words)) != any(map(is_negation, other.words))
         # A passage with a qualifier of its own speaks of a narrower case.
         if is_same_subject and bool(opposed) != is_negated and not any(attached_to(grounding, other)):
-            return other if _share_a_subject(grounding, grounding.anchor, other, opposed) else None
+            is_outdated = is_later(grounding.request.index, grounding.anchor, other)
+            return other if _share_a_subject(grounding, grounding.anchor, other, opposed) and not is_outdated else None
     return None
 
 
@@ -49,23 +52,43 @@ def _from_other_sources(grounding: Grounding) -> list[Passage]:
     return [other for other in others if not (other.tool_call and anchor.tool_call)]
 
 
+def _are_in_sequence(grounding: Grounding, one: Passage, other: Passage) -> bool:
+    """One changes the other, which is for `updates` to weigh."""
+    index = grounding.request.index
+    return is_later(index, one, other) or is_later(index, other, one)
+
+
 def _over_figures(grounding: Grounding, traces: Sequence[Trace]) -> Iterator[Conflict]:
     for trace in traces:
         agreeing = {match.passage.source for match in trace.matches}
-        others = [other for other in _from_other_sources(grounding) if other.source not in agreeing]
+        others = [other for other in grounding.evidence.ranked if other.source not in agreeing]
         for match in trace.matches[:1]:
-            twins = (other for other in others if _are_twins(grounding, match.passage, other))
-            for rival in (figure for twin in twins for figure in twin.figures if _differ_only_here(match, figure)):
+            for rival in (
+                figure for other in others for figure in other.figures if _disputes(grounding, match, figure)
+            ):
                 # An answer that reports both figures has not taken a side.
                 if not read_terms(rival.quantity.text).keys() <= grounding.request.statements_holding.keys():
                     yield Conflict(match.passage, rival.passage, trace.claimed.text, rival.quantity.text)
+
+
+def _disputes(grounding: Grounding, match: Figure, rival: Figure) -> bool:
+    ours, theirs = match.passage, rival.passage
+    if (ours.tool_call and theirs.tool_call) or is_part_of_a_name(rival) or not _differ_only_here(match, rival):
+        return False
+    is_reworded = not (match.cell and rival.cell) and names_the_same(grounding, match, rival)
+    is_same = (is_reworded and _share_names(grounding, ours, theirs)) or (
+        bool(match.cell) == bool(rival.cell) and _are_twins(grounding, ours, theirs)
+    )
+    return is_same and not _are_in_sequence(grounding, ours, theirs)
 
 
 def _differ_only_here(match: Figure, rival: Figure) -> bool:
     """Two forecasts for two days do not conflict: their other figures differ too."""
     if compare(match.quantity, rival.quantity) is not Agreement.DIFFERENT:
         return False
-    if match.cell or rival.cell:
+    if bool(match.cell) != bool(rival.cell):
+        return len((rival if match.cell else match).passage.figures) == 1
+    if match.cell:
         ours, theirs = match.passage.cells, rival.passage.cells
         is_named = len(ours) > 1 and match.cell is not ours[0] and bool(theirs) and ours[0].value == theirs[0].value
         return is_named and bool(match.cell and rival.cell and match.cell.name == rival.cell.name)
@@ -86,7 +109,7 @@ def _over_words(grounding: Grounding) -> Iterator[Conflict]:
         ):
             # A name in the subject marks another subject, not another opinion.
             is_predicate = difference.kind != "name" or statement.text.rstrip(". ").endswith(difference.claimed)
-            if is_predicate:
+            if is_predicate and not is_later(grounding.request.index, anchor, other):
                 yield Conflict(anchor, other, difference.claimed, difference.found)
 
 
@@ -100,13 +123,21 @@ def _are_twins(grounding: Grounding, carrier: Passage, other: Passage, disputed:
 
 def _share_a_subject(grounding: Grounding, carrier: Passage, other: Passage, disputed: Set[str] = frozenset()) -> bool:
     """Two hotels may have two ratings: what the claim or the question names at the carrier must be at the other."""
-    statement, index = grounding.statement, grounding.request.index
+    named = _named(grounding) - disputed
+    is_there = named & grounding.terms_around(carrier) <= grounding.terms_around(other)
+    return is_there and _share_names(grounding, carrier, other, disputed)
+
+
+def _named(grounding: Grounding) -> set[str]:
+    statement = grounding.statement
     named = read_terms(f"{statement.background} {statement.reading}").keys() | grounding.request.question.terms.keys()
-    named = {term for term in named - disputed if not term[0].isdigit()}
-    if not named & grounding.terms_around(carrier) <= grounding.terms_around(other):
-        return False
+    return {term for term in named if not term[0].isdigit()}
+
+
+def _share_names(grounding: Grounding, carrier: Passage, other: Passage, disputed: Set[str] = frozenset()) -> bool:
+    index, named = grounding.request.index, _named(grounding) - disputed
     ours, theirs = index.opening_names(carrier.source), index.opening_names(other.source)
-    return not (named & ours - theirs and theirs - ours)
+    return not (named & ours - theirs - other.terms.keys() and theirs - ours)
 
 
 def _without_figures(passage: Passage) -> set[str]:

@@ -15,7 +15,7 @@ from upheld.core.sources.index import Scope
 from upheld.core.text.ranges import Range
 
 # A true quote from the wrong row, or from one of two sources that disagree, does not rescue a claim.
-_WHATEVER_THE_QUOTE = (Rule.SOURCES_CONFLICT, Rule.NUMBER_DIFFERS, Rule.DATE_DIFFERS)
+_WHATEVER_THE_QUOTE = (Rule.SOURCES_CONFLICT, Rule.SUPERSEDED, Rule.NUMBER_DIFFERS, Rule.DATE_DIFFERS)
 
 
 @dataclass(eq=False)

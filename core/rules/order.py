@@ -27,6 +27,7 @@ VETOES: Sequence[RuleFunction] = (
     fields.field_disagrees,
     text.altered_copy,
     qualifiers.plainly_dropped,
+    conflicts.changed_later,
     conflicts.conflicting_sources,
 )
 # With no judge to weigh them, weaker signs decide too.

@@ -55,6 +55,11 @@ def find_superseded(sources: Sequence[Source], passages: Sequence[Passage]) -> t
     return frozenset(found), outdated
 
 
+def is_newer_edition(source: Source, than: Source) -> bool:
+    """Of one document, by the version or year that each goes by."""
+    return _title_words(source) == _title_words(than) and _is_older(_editions(than, []), _editions(source, []))
+
+
 def _section(passages: list[Passage], name: str) -> list[Passage]:
     """What stands under a heading of that name or, in a source without one, what speaks of it."""
     terms = read_terms(name).keys()

@@ -57,6 +57,11 @@ def marked(answer, *sources, **fields):
             "The first service is free at participating dealers.",
             "participating",
         ),
+        (
+            "Pay within 45 days of the invoice date.",
+            "Pay within 45 days after receipt of the invoice.",
+            "after receipt",
+        ),
         ("You get three free tickets.", "Shareholders get three free tickets.", "Shareholders"),
         (
             "Alerts stop, whatever option you choose.",
