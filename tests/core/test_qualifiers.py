@@ -92,6 +92,7 @@ def test_a_missing_qualifier_is_marked_in_the_premise(answer, source, qualifier)
             "Dental work is covered if your pet had a check.",
             None,
         ),
+        ("Pay within 45 days of receiving the invoice.", "Pay within 45 days after receipt of the invoice.", None),
         ("You can keep one cat.", "The tenant may keep one cat.", None),
         ("The marathon starts at 9 am.", "The Dunmere Marathon starts at 9 am.", None),
         ("The studio pays 3% of sales.", "The studio pays 3% of sales. The studio must credit the composer.", None),

@@ -19,6 +19,7 @@ _WAIVING = LEXICON.pattern("waiving")
 _CUE_TERMS = frozenset(read_terms(LEXICON.entries["qualifier_cues"]))
 _EVERYONE = frozenset(read_terms(LEXICON.entries["everyone"]))
 _CLOSE_IN_MEANING = 0.45
+_ROOT_CHARS = 5
 _MOST_SIBLINGS = 20
 
 
@@ -48,6 +49,9 @@ def keeper(grounding: Grounding, qualifier: Attached) -> Keeper | None:
     states_limit = any(compare(stated, limit).supports for stated in statement.figures for limit in limits)
     # Words that the rest of the passage also uses would be in the claim anyway.
     own = terms - read_terms(qualifier.carrier.text.replace(qualifier.text, "")).keys() or terms
+    # An event is as often named by its verb: "receiving" keeps "after its receipt".
+    if qualifier.type == "date" and not limits and _roots(own) <= _roots(statement.all_terms):
+        return "claim"
     if _is_waived(grounding, qualifier, own):
         return None
     # "At any point in their employment" shares words with "in their first year of employment".
@@ -78,6 +82,10 @@ def is_sweeping(grounding: Grounding, carrier: Passage) -> bool:
 def close_terms(grounding: Grounding, words: Iterable[str]) -> set[str]:
     neighbours = (neighbour for word in words for neighbour in grounding.request.index.neighbours(word))
     return {term for term, similarity in neighbours if similarity >= _CLOSE_IN_MEANING}
+
+
+def _roots(terms: Iterable[str]) -> set[str]:
+    return {term[:_ROOT_CHARS] for term in terms}
 
 
 def _keeps_hedge(grounding: Grounding, hedge: Attached) -> bool:
