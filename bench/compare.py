@@ -28,7 +28,7 @@ from platformdirs import user_cache_path
 from rich.console import Console
 from rich.table import Table
 
-from upheld.cli.cores import usable_cores
+from upheld.core.cores import usable_cores
 
 Row = dict[str, Any]
 

@@ -15,10 +15,10 @@ from typing import Any
 
 import psutil
 
-from upheld.cli.cores import usable_cores
 from upheld.cli.reports.terminal import plain_console, show_table
 from upheld.cli.stack.launcher import Stack
 from upheld.client import Client
+from upheld.core.cores import usable_cores
 from upheld.core.model.provision import pull
 from upheld.core.model.settings import ModelSettings
 

@@ -31,10 +31,10 @@ from support.service import WAIT
 from support.stacks import Account, open_account
 from support.waiting import wait_for
 
-from upheld.cli.cores import usable_cores
 from upheld.cli.stack.launcher import Stack
 from upheld.client import Client
 from upheld.core import verify
+from upheld.core.cores import usable_cores
 from upheld.core.schema.rows import read_row
 from upheld.core.settings import CoreSettings
 

@@ -24,6 +24,7 @@ from upheld.core.judges.quoting import QuotingJudge
 from upheld.core.judges.remote import RemoteJudge
 from upheld.core.model.provision import pull
 from upheld.core.model.readers import Readers
+from upheld.core.model.score_cache import ScoreCache
 from upheld.core.model.settings import ModelSettings
 from upheld.core.model.vectors import WordVectors
 from upheld.core.repair.run import Repairer
@@ -80,17 +81,20 @@ class Verifier:
         on_round: Callable[[Result], None] | None = None,
         remote: RemoteJudge | None = None,
         account: str = "",
+        scores: ScoreCache | None = None,
     ) -> Result:
         """`on_round` sees progress, and may raise to stop the run.
 
         An earlier attempt's `decided` claims and `discarded_quotes` are kept, unless `decided_under` other versions.
+        The rows of a batch share their `scores`, so that a pair which they repeat is read once.
         """
         options, settings = request.options, self.settings
         ends_at = time.monotonic() + (options.budget.max_seconds or settings.max_seconds)
         uses_model = options.judge in _USES_LOCAL_MODEL and self._judge is None
         index = self._indexes.get(account, request.sources, self._word_vectors() if uses_model else None)
         context = read_request(request, index)
-        rounds = Rounds(self._judges(context, remote), settings, ends_at)
+        scores = scores or ScoreCache()
+        rounds = Rounds(self._judges(context, remote, scores), settings, ends_at)
         llm = remote.model if remote and options.judge == "llm" else None
         model = self._readers.name(with_large=options.effort != "fast") if uses_model else llm
         versions = Versions(rules=RULES_VERSION, model=model)
@@ -117,14 +121,14 @@ class Verifier:
         for at in progress.undecided():
             progress.record(at, PENDING["budget"])
         checked = result().model_copy(update={"options": AppliedOptions(**dict(options))})
-        again = partial(self.run, remote=remote, account=account)
+        again = partial(self.run, remote=remote, account=account, scores=scores)
         return Repairer(again, settings, ends_at, remote, on_round).add_to(request, checked)
 
-    def _judges(self, request: RequestContext, remote: RemoteJudge | None) -> list[Judge]:
+    def _judges(self, request: RequestContext, remote: RemoteJudge | None, scores: ScoreCache) -> list[Judge]:
         name, threshold = request.options.judge, self.settings.judge_threshold
         judges: list[Judge] = []
         if name in _USES_LOCAL_MODEL:
-            judges.append(self._judge or LocalJudge(self._readers, request.options, threshold))
+            judges.append(self._judge or LocalJudge(self._readers, request.options, threshold, scores))
         if name in _USES_GATEWAY:
             if remote is None:
                 raise ValueError(f"judge {name!r} needs `remote`")

@@ -12,6 +12,7 @@ from upheld.core.llm.gateway import Gateway
 from upheld.core.llm.judge import LlmJudge
 from upheld.core.llm.settings import LlmSettings, needs_gateway
 from upheld.core.llm.watch import Watch
+from upheld.core.model.score_cache import ScoreCache
 from upheld.core.schema.answers import AnswerRequest
 from upheld.core.schema.request import VerifyRequest
 from upheld.core.schema.result import Result
@@ -43,13 +44,13 @@ class Checker:
         self._llm = load(LlmSettings)
         self._throttle = ProviderThrottle(store.live)
 
-    def check(self, job: JobRow, keeper: Keeper, patient: bool) -> Outcome:
+    def check(self, job: JobRow, keeper: Keeper, patient: bool, scores: ScoreCache) -> Outcome:
         attempt = Attempt(job.id, SavedProgress())
         try:
             if job.progress:
                 attempt.progress = self._store.vault.load(SavedProgress, job.account_id, job.progress)
             keeper.attempt = attempt
-            return self._run(job, attempt, keeper, patient)
+            return self._run(job, attempt, keeper, patient, scores)
         except (Interrupted, Unavailable):
             return HandedBack(attempt.progress)
         except RateLimited as limited:
@@ -67,7 +68,7 @@ class Checker:
         finally:
             keeper.attempt = None
 
-    def _run(self, job: JobRow, attempt: Attempt, keeper: Keeper, patient: bool) -> Checked:
+    def _run(self, job: JobRow, attempt: Attempt, keeper: Keeper, patient: bool, scores: ScoreCache) -> Checked:
         request = request_of(self._store.vault, job)
         assert request, "a leased job has its request"
         gateway = self._gateway(job, request, attempt.progress, keeper, patient)
@@ -96,6 +97,7 @@ class Checker:
                     on_round=on_round,
                     remote=LlmJudge(gateway) if gateway else None,
                     account=account,
+                    scores=scores,
                 )
         finally:
             attempt.progress.spent = gateway.costs() if gateway else []

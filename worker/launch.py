@@ -13,6 +13,7 @@ from multiprocessing.connection import wait
 
 from upheld.core.errors import UpheldError
 from upheld.core.llm.settings import LlmSettings
+from upheld.core.model.readers import share_tokenizer
 from upheld.core.model.settings import ModelSettings
 from upheld.core.settings import CoreSettings
 from upheld.store import logs
@@ -50,6 +51,7 @@ def run_worker(queues: Sequence[str] = CHOOSABLE_QUEUES, concurrency: int = 1, f
         return
     # Imported before the forks, so that all share its memory, and frozen, or their collectors would each copy it.
     importlib.import_module("upheld.worker.slot")
+    share_tokenizer(ModelSettings())
     gc.freeze()
     _supervise(list(slots.items()), fork)
 

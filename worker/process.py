@@ -46,8 +46,9 @@ class WorkerProcess:
             # Only here, so that a worker which sends webhooks loads no numeric library.
             from upheld.worker.slot import Slot
 
-            self._slot = Slot(self._store, settings, self._stopping, gateway=queue in GATEWAY_TWIN.values())
-            self._step = self._slot.run_chunk if queue in BATCH_QUEUES else self._slot.run_single
+            gateway, bulk = queue in GATEWAY_TWIN.values(), queue in BATCH_QUEUES
+            self._slot = Slot(self._store, settings, self._stopping, gateway, bulk)
+            self._step = self._slot.run_chunk if bulk else self._slot.run_single
         if self._slot and queue == "interactive":
             threading.Thread(target=self._load_model, args=[self._slot.verifier.warm_up], daemon=True).start()
         threading.Thread(target=self._beat, args=[settings.heartbeat_file], daemon=True).start()

@@ -7,6 +7,7 @@ from upheld.core.llm.errors import RateLimited
 from upheld.core.llm.gateway import Gateway
 from upheld.core.llm.judge import LlmJudge
 from upheld.core.llm.settings import LlmSettings
+from upheld.core.model.score_cache import ScoreCache
 from upheld.core.schema.answers import AnswerRequest
 from upheld.core.schema.request import SourcedRequest, VerifyRequest
 from upheld.core.schema.result import Claim, ProviderCost, Result
@@ -15,7 +16,7 @@ from upheld.core.verifier import Verifier
 MOST_WAITS = 10
 
 
-def run_with_gateway(request: SourcedRequest, verifier: Verifier, settings: LlmSettings) -> Result:
+def run_with_gateway(request: SourcedRequest, verifier: Verifier, settings: LlmSettings, scores: ScoreCache) -> Result:
     spent: list[ProviderCost] = []
     decided: list[Claim] = []
     discarded = 0
@@ -33,7 +34,12 @@ def run_with_gateway(request: SourcedRequest, verifier: Verifier, settings: LlmS
                 return run_answer(request, verifier, gateway)
             assert isinstance(request, VerifyRequest)
             return verifier.run(
-                request, remote=LlmJudge(gateway), decided=tuple(decided), discarded_quotes=discarded, on_round=keep
+                request,
+                remote=LlmJudge(gateway),
+                decided=tuple(decided),
+                discarded_quotes=discarded,
+                on_round=keep,
+                scores=scores,
             )
         finally:
             spent[:] = gateway.costs()

@@ -9,13 +9,15 @@ from typing import Any
 from upheld.cli.checking.journal import Journal
 from upheld.cli.checking.lines import error_line, result_line
 from upheld.cli.checking.pool import Pool
-from upheld.cli.cores import affordable_slots
 from upheld.cli.files.row_files import RowFiles
+from upheld.core.cores import affordable_slots
 from upheld.core.errors import RequestError
 from upheld.core.llm.errors import GatewayError
 from upheld.core.llm.settings import LlmSettings, needs_gateway, require_gateway
 from upheld.core.model.choice import choose
 from upheld.core.model.provision import pull
+from upheld.core.model.readers import share_tokenizer
+from upheld.core.model.score_cache import ScoreCache
 from upheld.core.model.settings import ModelSettings
 from upheld.core.rowfiles.records import Record
 from upheld.core.schema.request import SourcedRequest, VerifyRequest
@@ -43,6 +45,7 @@ class LocalChecker:
         self._model = load(ModelSettings)
         self._llm = load(LlmSettings)
         self._model_loaded = False
+        self._scores = ScoreCache()  # each worker fills its own copy
         require_gateway(SourcedRequest.model_validate({"options": options}), self._llm.endpoint)
         if options.get("judge", "local") in MODEL_JUDGES:
             pull(self._model)
@@ -57,6 +60,9 @@ class LocalChecker:
         if per_minute := self._llm.llm_requests_per_minute:
             size = min(size, per_minute)
             self._llm = self._llm.model_copy(update={"llm_requests_per_minute": per_minute // size})
+        self._model = self._model.on_cores(self._workers // size)
+        if size > 1 and self._options.get("judge", "local") in MODEL_JUDGES:
+            share_tokenizer(self._model)
         return Pool(size, self._open, _crash_line).map(itertools.islice(rows, journal.count, None), numbers)
 
     @contextmanager
@@ -86,10 +92,10 @@ class LocalChecker:
 
     def _run(self, verifier: Verifier, request: SourcedRequest) -> Result:
         if isinstance(request, VerifyRequest) and not needs_gateway(request):
-            return verifier.run(request)
+            return verifier.run(request, scores=self._scores)
         from upheld.cli.checking.gateway import run_with_gateway
 
-        return run_with_gateway(request, verifier, self._llm)
+        return run_with_gateway(request, verifier, self._llm, self._scores)
 
 
 def _crash_line(record: Record) -> bytes:

@@ -10,11 +10,11 @@ from typing import Self
 
 import httpx
 
-from upheld.cli.cores import SLOT_BYTES, affordable_slots
 from upheld.cli.errors import AlreadyRunning, StackError
 from upheld.cli.stack.process import Part, free_port
 from upheld.cli.stack.state import RUNNING_FILE, kept_secret, lock_folder, running_settings, write_private
 from upheld.cli.stack.stores import Postgres, Redis
+from upheld.core.cores import SLOT_BYTES, affordable_slots
 from upheld.store.crypto import new_key
 from upheld.store.errors import SetupError
 from upheld.store.handle import Store

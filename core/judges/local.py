@@ -15,6 +15,7 @@ from upheld.core.judges.score import Reading, features, logit, shipped_fit, sigm
 from upheld.core.language.detect import ENGLISH
 from upheld.core.model.process import ModelProcess, ModelTimeout, PairScore
 from upheld.core.model.readers import Readers
+from upheld.core.model.score_cache import CachedReader, ScoreCache
 from upheld.core.rules.catalogue import Rule
 from upheld.core.rules.finding import Finding, spans_of
 from upheld.core.rules.order import with_passed_checks
@@ -44,8 +45,9 @@ class _Assessment:
 
 
 class LocalJudge:
-    def __init__(self, readers: Readers, options: Options, threshold: float) -> None:
+    def __init__(self, readers: Readers, options: Options, threshold: float, scores: ScoreCache) -> None:
         self._readers = readers
+        self._scores = scores
         self._effort = options.effort
         # An operator's higher threshold tightens every strictness alike.
         self._limit = sigmoid(
@@ -83,13 +85,14 @@ class LocalJudge:
             _Assessment(one, scale.doubt(features(one)) if scale else unfitted_doubt(one), (name,), is_fitted)
             if one
             else None
-            for one in read(model, analyses, seconds)
+            for one in read(CachedReader(model, self._scores), analyses, seconds)
         ]
         if large is None:
             return assessments
         least, most = (0, 1) if self._effort == "thorough" else fit.second_reading
         doubtful = {at: one.reading for at, one in enumerate(assessments) if one and least <= one.doubt <= most}
-        again = read(large, [one.analysis.widened() for one in doubtful.values()], max(ends_at - time.monotonic(), 0))
+        widened = [one.analysis.widened() for one in doubtful.values()]
+        again = read(CachedReader(large, self._scores), widened, max(ends_at - time.monotonic(), 0))
         for (at, first), second in zip(doubtful.items(), again, strict=True):
             if second:
                 assessments[at] = _Assessment(second, fit.both.doubt(features(first, second)), (name, large.name))

@@ -1,7 +1,7 @@
 """The model process: `python -m upheld.core.model.child FOLDER THREADS PROVIDER PARENT_PID`.
 
-It writes a line of JSON once loaded (null, or why loading failed), then answers each line of pairs with a line of
-scores, until its input closes.
+It writes a line of JSON once loaded (null, or why loading failed), then answers each line of tokenised pairs with
+a line of logits, until its input closes.
 """
 
 import json
@@ -11,9 +11,6 @@ import sys
 import threading
 import time
 from pathlib import Path
-
-# Read by the libraries as they load. ONNX Runtime's own builds report usage over the network unless told not to.
-_ENVIRONMENT = {"ORT_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 
 
 def main(folder: str, threads: str, provider: str, parent: str) -> None:
@@ -26,7 +23,6 @@ def main(folder: str, threads: str, provider: str, parent: str) -> None:
     def reply(message: object) -> None:
         print(json.dumps(message, allow_nan=False), file=replies, flush=True)
 
-    os.environ.update(_ENVIRONMENT)
     try:
         from upheld.core.model.scorer import Scorer
 
@@ -36,7 +32,7 @@ def main(folder: str, threads: str, provider: str, parent: str) -> None:
         return
     reply(None)
     for line in sys.stdin.buffer:
-        reply([scorer.score(premise, hypothesis) for premise, hypothesis in json.loads(line)])
+        reply(scorer.score(json.loads(line)))
 
 
 def _exit_with(parent: int) -> None:

@@ -5,12 +5,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 # Part of the folder's name. Raise it with any change to what is prepared, so that old folders are not used.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 MANIFEST = "manifest.json"
 GRAPH = "graph.onnx"
-PROBE = "probe.onnx"
-PROBE_WIDTH = 64
+WEIGHTS = "graph.weights"
 TOKENIZER = "tokenizer.json"
 EMBEDDINGS = "embeddings.npy"
 EMBEDDING_MEAN = "embedding_mean.npy"
@@ -24,6 +23,7 @@ class Manifest:
     labels: list[str]
     window: int  # most tokens in a pair
     token_head: bool
+    tokenizer_digest: str
 
     @classmethod
     def load(cls, folder: Path) -> "Manifest":

@@ -8,13 +8,22 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 from upheld.core.errors import ModelError
 from upheld.core.model.choice import ModelChoice, choose
 from upheld.core.model.settings import ModelSettings
+from upheld.core.model.tokens import PairTokenizer
 
 LOAD_SECONDS = 120
+RUNTIME_ENVIRONMENT = {
+    "ORT_DISABLE_TELEMETRY": "1",  # ONNX Runtime's own builds report usage over the network unless told not to
+    "OPENBLAS_NUM_THREADS": "1",
+    # Else glibc hands one layer's buffers back to the kernel, and the next layer pays to fault them in.
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(32 * 2**20),
+}
 
 
 class ModelTimeout(ModelError):
@@ -52,6 +61,10 @@ class ModelProcess:
         child = self._child
         return child.pid if child and child.poll() is None else None
 
+    @cached_property
+    def _tokenizer(self) -> PairTokenizer:
+        return PairTokenizer(self._choice.prepared_folder())
+
     def launch(self) -> None:
         """Lets the model load while the caller does something else."""
         with self._turn:
@@ -59,10 +72,11 @@ class ModelProcess:
                 return
             self.close()
             folder, settings = self._choice.prepared_folder(), self._settings
-            arguments = map(str, (folder, settings.model_threads, settings.model_provider, os.getpid()))
+            arguments = map(str, (folder, settings.threads, settings.model_provider, os.getpid()))
             try:
                 self._child = subprocess.Popen(
                     [sys.executable, "-P", "-m", "upheld.core.model.child", *arguments],
+                    env=os.environ | RUNTIME_ENVIRONMENT,
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.DEVNULL,  # a traceback could quote a caller's text
@@ -75,6 +89,7 @@ class ModelProcess:
         with self._turn:
             self.launch()
             if not self._loaded:
+                _ = self._tokenizer  # loads while the child does
                 if failure := self._exchange(b"", LOAD_SECONDS):
                     self.close()
                     raise ModelError(f"Cannot load the model from {self._choice.folder}: {failure}")
@@ -84,12 +99,17 @@ class ModelProcess:
         """Scores (premise, hypothesis) pairs; None for one over the model's window. Loading is not timed."""
         if not pairs:
             return []
-        # A lone surrogate becomes one "?", so offsets hold.
-        request = json.dumps(list(pairs), ensure_ascii=False).encode(errors="replace") + b"\n"
         with self._turn:
             self.start()
-            scores = self._exchange(request, seconds)
-        return [score and PairScore(score["logits"], list(map(tuple, score["tokens"]))) for score in scores]
+            encoded = {pair: self._tokenizer.encode(*pair) for pair in pairs}
+            fitting = {pair: tokens for pair, tokens in encoded.items() if tokens}
+            request = [{"ids": one.ids, "types": one.types, "rows": list(one.spans)} for one in fitting.values()]
+            replies = self._exchange(json.dumps(request).encode() + b"\n", seconds)
+        scores = {}
+        for (pair, tokens), (logits, token_logits) in zip(fitting.items(), replies, strict=True):
+            spans = zip(tokens.spans.values(), token_logits, strict=True)
+            scores[pair] = PairScore(logits, [(start, end, logit) for (start, end), logit in spans])
+        return [scores.get(pair) for pair in pairs]
 
     def close(self) -> None:
         with self._turn:

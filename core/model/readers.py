@@ -1,8 +1,18 @@
 """The models that one verifier runs, each in a process of its own that starts when it is first needed."""
 
+from contextlib import suppress
+
+from upheld.core.errors import ModelError
 from upheld.core.model.choice import choose, choose_large
 from upheld.core.model.process import ModelProcess
 from upheld.core.model.settings import ModelSettings
+from upheld.core.model.tokens import PairTokenizer
+
+
+def share_tokenizer(settings: ModelSettings) -> None:
+    """Loads the English readers' tokenizer, so that slots forked from now on need no copy of their own."""
+    with suppress(ModelError):  # each slot reports a missing model
+        PairTokenizer(choose(settings.model_copy(update={"multilingual": False})).prepared_folder())
 
 
 class Readers:

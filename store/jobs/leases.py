@@ -81,6 +81,13 @@ def lease_chunk(tx: Transaction, most: int, gateway: bool = False) -> Lease | No
     return None
 
 
+def still_running(tx: Transaction, batch_ids: Sequence[str]) -> list[str]:
+    """Those of the batches that are in progress, in the order given."""
+    running = select(BatchRow.id).where(BatchRow.id.in_(batch_ids), BatchRow.status == "in_progress")
+    found = set(tx.scalars(running)) if batch_ids else set()
+    return [batch_id for batch_id in batch_ids if batch_id in found]
+
+
 def renew(tx: Transaction, lease: Lease, progress: Mapping[str, SavedProgress]) -> bool:
     """Extends the lease and saves progress. False means stop: the work was cancelled or given to another worker."""
     batch = lock_batch(tx, lease.batch_id)

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from upheld.cli import cores
+from upheld.core import cores
 
 V1 = "4:memory:/docker/abc\n3:cpu,cpuacct:/docker/abc\n0::/\n"
 V1_PERIOD = {"cpu/cpu.cfs_period_us": 100_000}

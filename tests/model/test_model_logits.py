@@ -8,15 +8,19 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
+import psutil
 import pytest
 from safetensors.numpy import save_file
 from tiny_models import LONG_PAIR, SHORT_PAIR, WINDOW, random_tensor, write_adapter, write_checkpoint
 
 from upheld.core.model import layout
-from upheld.core.model.choice import choose
+from upheld.core.model.choice import choose, choose_large
+from upheld.core.model.prepare.linear import quantise_columns
 from upheld.core.model.process import ModelProcess
 from upheld.core.model.provision import pull
 from upheld.core.model.settings import ModelSettings
+from upheld.core.model.tokens import PairTokenizer
 
 EXPECTED = {
     "bert": [[0.6926, -0.8975, 1.0516], [0.4642, -1.0976, 1.2982]],
@@ -79,17 +83,29 @@ def test_an_adapter_changes_weights_layers_and_labels_and_scores_tokens(tmp_path
 
 @pytest.mark.skipif(platform.machine() != "x86_64" or not shutil.which("valgrind"), reason="needs Valgrind on x86")
 def test_int8_is_the_same_on_a_cpu_without_vnni(tmp_path):
-    # Valgrind's CPU stops at AVX2, where the plain byte product saturates.
+    # Valgrind's CPU stops at AVX2, where the byte product saturates on weights that are not scaled for it.
     settings = tiny_settings(tmp_path)
     (native,) = scores(settings, [LONG_PAIR])
+    tokens = PairTokenizer(pull(settings)).encode(*LONG_PAIR)
     child = [sys.executable, "-m", "upheld.core.model.child", pull(settings), "1", settings.model_provider]
     emulated = subprocess.run(
         ["valgrind", "--tool=none", *child, str(os.getpid())],
-        input=json.dumps([LONG_PAIR]).encode(),
+        input=json.dumps([{"ids": tokens.ids, "types": tokens.types, "rows": []}]).encode(),
         capture_output=True,
         check=True,
     )
-    assert json.loads(emulated.stdout.splitlines()[-1])[0]["logits"] == pytest.approx(native.logits, abs=0.005)
+    assert json.loads(emulated.stdout.splitlines()[-1])[0][0] == pytest.approx(native.logits, abs=0.005)
+
+
+@pytest.mark.parametrize("rows", [1, 2, 7, 64])
+def test_no_two_neighbouring_weights_can_overflow_sixteen_bits(rows):
+    weights = np.random.default_rng(rows).normal(size=(3, rows, 500)).astype(np.float32)
+    weights[..., :3] = [1, -1, 0]
+    signed, steps = quantise_columns(weights)
+    for sign in (1, -1):
+        worst = 255 * np.maximum(sign * signed.astype(int), 0)
+        assert np.add.reduceat(worst, range(0, rows, 2), axis=1).max() < 2**15
+    assert (np.abs(signed * steps - weights) <= 0.501 * steps).all()
 
 
 def test_the_default_model_tells_support_from_the_rest(default_model):
@@ -108,13 +124,25 @@ def test_int8_stays_close_to_float_on_the_default_model(default_model, tmp_path)
     assert 0 < sum(drift) / len(drift) < 0.15
 
 
-def test_a_score_does_not_depend_on_the_rest_of_the_call(default_model):
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_score_depends_on_neither_the_rest_of_the_call_nor_the_threads(default_model, threads):
     pairs = [(POLICY * repeats, claim) for claim in CLAIMS for repeats in (0, 1, 3)] + [(POLICY * 40, CLAIMS[0])]
     alone = {pair: default_model.score([pair], 120)[0] for pair in pairs}
     chooser = random.Random(0)
-    for _ in range(4):
-        call = chooser.choices(pairs, k=10)
-        assert default_model.score(call, 120) == [alone[pair] for pair in call]
+    with ModelProcess(ModelSettings(model_threads=threads)) as model:
+        for _ in range(2):
+            call = chooser.choices(pairs, k=10)
+            assert model.score(call, 120) == [alone[pair] for pair in call]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's memory maps")
+def test_a_model_process_keeps_no_copy_of_the_weights():
+    pull(ModelSettings(), progress=False)
+    large = choose_large(ModelSettings())
+    with ModelProcess(ModelSettings(), large) as model:
+        model.score([(POLICY, CLAIMS[0])], 120)
+        own = sum(region.anonymous for region in psutil.Process(model.pid).memory_maps())
+    assert own < 100e6  # the weights alone are 85 MB, and the tokenizer as much again
 
 
 @pytest.mark.parametrize("claim", ["", " ", "Café ﬁle 😀 é \x00 \ud83d\n  costs ½ €", "[SEP]", CLAIMS[-1]])

@@ -1,4 +1,5 @@
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -13,7 +14,9 @@ from tiny_models import LONG_PAIR, SHORT_PAIR, write_checkpoint
 from upheld.core.errors import ModelError
 from upheld.core.model.process import ModelCrashed, ModelProcess, ModelTimeout
 from upheld.core.model.provision import pull
+from upheld.core.model.score_cache import ScoreCache
 from upheld.core.model.settings import ModelSettings
+from upheld.core.model.tokens import PairTokenizer, Tokens
 
 PATIENCE = 120
 OWNER = """
@@ -44,13 +47,13 @@ def owner(settings, script):
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
 
-@pytest.mark.parametrize("size", [10, 2_000_000], ids=["blocked reading", "blocked writing"])
+@pytest.mark.parametrize("size", [1, 5_000], ids=["blocked reading", "blocked writing"])
 def test_a_hung_child_is_killed_at_the_deadline_and_replaced(model, size):
     expected = model.score([SHORT_PAIR], PATIENCE)
     hung = model.pid
     os.kill(hung, signal.SIGSTOP)
     with pytest.raises(ModelTimeout):
-        model.score([("a" * size, "b")], 0.2)
+        model.score([(SHORT_PAIR[0], f"plan {number}") for number in range(size)], 0.2)
     assert not still_alive([hung])
     assert model.score([SHORT_PAIR], PATIENCE) == expected
 
@@ -118,11 +121,31 @@ def test_the_child_ends_with_its_killed_parent_though_a_fork_holds_the_pipe(sett
         wait_for(lambda: not still_alive([child]))
 
 
-def test_a_crash_does_not_show_the_text(model, capfd):
+def test_a_crash_does_not_show_the_input(model, capfd, monkeypatch):
+    monkeypatch.setattr(PairTokenizer, "encode", lambda *_: Tokens([1], ["secret"], {}))
     with pytest.raises(ModelCrashed) as raised:
-        model.score([("secret", {"secret": 1})], PATIENCE)
+        model.score([SHORT_PAIR], PATIENCE)
     assert "secret" not in str(raised.value)
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_cache_reads_a_pair_once_keeps_no_text_and_stays_bounded(model, monkeypatch):
+    monkeypatch.setattr("upheld.core.model.score_cache.MOST_SCORES", 2)
+    cache, too_long = ScoreCache(), ("a " * 1_000, "b")
+    call = [LONG_PAIR, SHORT_PAIR, too_long, SHORT_PAIR]
+    expected = model.score(call, PATIENCE)
+    assert cache.score(model, call, PATIENCE) == expected
+    assert not any(text.encode() in pickle.dumps(cache) for text in SHORT_PAIR)
+    model.close()
+    assert cache.score(model, call[1:], PATIENCE) == expected[1:]
+    assert model.pid is None
+    assert cache.score(model, call[:1], PATIENCE) == expected[:1]
+    assert model.pid is not None
+
+
+def test_a_slot_with_a_share_of_the_cores_keeps_the_operators_threads():
+    assert [ModelSettings().on_cores(cores).threads for cores in (1, 2, 64)] == [1, 2, 4]
+    assert ModelSettings(model_threads=8).on_cores(1).threads == 8
 
 
 def test_starting_never_downloads(tmp_path):

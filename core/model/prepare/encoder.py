@@ -28,6 +28,8 @@ class _Encoder:
             raise ModelError("Only BERT and RoBERTa models with absolute positions are supported.")
         self.checkpoint = checkpoint
         self.products = Int8Products if quantised else FloatProducts
+        # The tanh form is faster, and its error is far under one step of a byte.
+        self.gelu = "FastGelu" if quantised else "BiasGelu"
         self.graph = Graph()
         self.op = self.graph.op
         self.words = self.graph.input("embeddings", TensorProto.FLOAT16, ["tokens", checkpoint.config["hidden_size"]])
@@ -46,7 +48,7 @@ class _Encoder:
                 context, residual = self.op("Gather", context, self.rows), self.op("Gather", residual, self.rows)
             hidden = self._project_and_norm(Activation(context), residual, f"{layer}.attention.output")
             weight, bias = self.checkpoint.module(f"{layer}.intermediate.dense")
-            expanded = self.op("BiasGelu", self.products(self.graph, hidden).times(weight), bias)
+            expanded = self.op(self.gelu, self.products(self.graph, hidden).times(weight), bias)
             hidden = self._project_and_norm(Activation(expanded, after_gelu=True), hidden.value, f"{layer}.output")
         self.graph.output("logits", self._classify(self.op("Gather", hidden.value, [0])))
         if "token_head.weight" in self.checkpoint:

@@ -9,10 +9,12 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
+from upheld.core.model import layout
+
 Operand = str | NDArray[Any] | list[int] | float
 
 _CONTRIB_DOMAIN = "com.microsoft"
-_CONTRIB_OPS = {"BiasGelu", "DynamicQuantizeMatMul", "FusedMatMul", "MatMulIntegerToFloat"}
+_CONTRIB_OPS = {"BiasGelu", "DynamicQuantizeMatMul", "FastGelu", "FusedMatMul", "MatMulIntegerToFloat"}
 
 
 class Graph:
@@ -40,9 +42,9 @@ class Graph:
         self._graph.node.append(helper.make_node(kind, inputs, [name], name, domain=domain, **attributes))
         return name
 
-    def save(self, path: Path) -> None:
+    def save(self, folder: Path) -> None:
         # The runtime maps external weights, so processes share them and unused rows are never read.
-        weights = path.with_suffix(".weights")
+        path, weights = folder / layout.GRAPH, folder / layout.WEIGHTS
         onnx.save_model(self._model, path, save_as_external_data=True, location=weights.name)
         shutil.copymode(path, weights)  # ONNX makes it private, but one user may pull and another serve
 

@@ -55,7 +55,13 @@ class Int8Products:
         return self._op("MatMulIntegerToFloat", self._bytes, signed, self._steps, steps.ravel(), self._zero)
 
 
-def quantise_columns(matrices: Floats, limit: int = 127) -> tuple[NDArray[np.int8], Floats]:
-    """Signed bytes no larger than `limit`, and each column's step."""
-    steps = np.maximum(np.abs(matrices).max(axis=-2, keepdims=True), 1e-12) / np.float32(limit)
+def quantise_columns(matrices: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """Signed bytes, and each column's step.
+
+    On x86 without VNNI, the fast byte product adds rows 0 and 1, 2 and 3 and so on in 16 bits, and saturates. Two such
+    weights come to at most 128 here, and 128 × 255 fits, so every CPU gives the exact product with its fastest code.
+    """
+    neighbours = np.add.reduceat(matrices, range(0, matrices.shape[-2], 2), axis=-2)
+    reach = np.maximum(*(np.abs(part).max(axis=-2, keepdims=True) for part in (matrices, neighbours)))
+    steps = np.maximum(reach, 1e-12) / np.float32(127)
     return np.round(matrices / steps).astype(np.int8), steps

@@ -10,10 +10,6 @@ from upheld.core.model.prepare.checkpoint import Checkpoint, Floats
 from upheld.core.model.prepare.graph import Graph
 from upheld.core.model.prepare.linear import quantise_columns
 
-# The runtime guards constant weights against saturation on x86 without VNNI, but not slices of them.
-# Two products of 255 and this fit in 16 bits.
-_TABLE_LIMIT = 64
-
 
 class RelativePositions:
     """The projected position embeddings do not depend on the input, so they are stored, one row for each distance.
@@ -55,9 +51,7 @@ class RelativePositions:
     def _term(self, content: str, table: Floats) -> str:
         op = self._graph.op
         if self._quantised:
-            signed, steps = (
-                op("Slice", part, *self._reach, [2]) for part in quantise_columns(table.swapaxes(1, 2), _TABLE_LIMIT)
-            )
+            signed, steps = (op("Slice", part, *self._reach, [2]) for part in quantise_columns(table.swapaxes(1, 2)))
             product = op("DynamicQuantizeMatMul", content, signed, steps)
         else:
             product = op("FusedMatMul", content, op("Slice", table, *self._reach, [1]), transB=1)
