@@ -56,6 +56,7 @@ class SourceIndex:
         self._words: dict[str, str] = {}
         self._own: dict[str, list[int]] = defaultdict(list)
         self._inherited: dict[str, list[int]] = defaultdict(list)
+        self._holder_arrays: dict[str, Scope] = {}
         self._neighbours: dict[str, list[tuple[str, float]]] = {}
         for position, passage in enumerate(self.passages):
             passage.position = passage.row.position = position
@@ -126,12 +127,18 @@ class SourceIndex:
         """How well each passage holds the term: 1 for itself, less for a heading's or a word close in meaning."""
         strengths = np.zeros(len(self.passages), np.float32)
         for neighbour, similarity in reversed(self.neighbours(word)):
-            strengths[self._own[neighbour]] = similarity
+            strengths[self._holders(neighbour)] = similarity
         if inherited := self._inherited.get(term):
             strengths[inherited] = np.maximum(strengths[inherited], _CONTEXT_STRENGTH)
-        if own := self._own.get(term):
-            strengths[own] = 1
+        if term in self._own:
+            strengths[self._holders(term)] = 1
         return strengths
+
+    def _holders(self, term: str) -> Scope:
+        """Kept, since a common term is in most passages, and most claims ask for it."""
+        if term not in self._holder_arrays:
+            self._holder_arrays[term] = np.array(self._own[term], np.intp)
+        return self._holder_arrays[term]
 
     def figure_strengths(self, quantity: Quantity) -> Strengths:
         strengths = np.zeros(len(self.passages), np.float32)

@@ -8,6 +8,7 @@ import sentencex
 from upheld.core.language import LEXICON
 from upheld.core.text.markup import INLINE_CODE
 from upheld.core.text.ranges import Range
+from upheld.core.text.words import UNSPACED_SCRIPTS
 
 # A line break ends a sentence unless the text was plainly wrapped there.
 _HARD_BREAK = regex.compile(
@@ -25,6 +26,8 @@ _LINKED_MARKER = r"\[\^?\w{0,12}-?\d{1,6}\]\([^()\s]{1,2000}\)"
 _TRAILING_MARKERS = regex.compile(
     rf"(?i)(?:[*_`]+(?![\w*]))?(?:(?:[ \t]*(?:{_MARKER}|{_LINKED_MARKER}|[⁰¹²³⁴-⁹]))+\.?)?"
 )
+# At each full stop the splitter reads on to a space, which in Chinese takes time with the square of the length.
+_AMID_UNSPACED = regex.compile(rf"(?<=[{UNSPACED_SCRIPTS}]{{2}})\p{{Lo}}(?=[{UNSPACED_SCRIPTS}]{{2}})")
 _CUTS = [regex.compile(rf"(?r){cut}") for cut in (r"[.!?]['\"”’)]*\s|[。！？]", r"[;；]|:\s", r",\s|[，、]", r"\s")]
 
 
@@ -35,6 +38,7 @@ def split_sentences(text: str, block: Range) -> list[Range]:
         # It would also miss the abbreviation in "**Dr. Bell**".
         flat = regex.sub(r"[\r\n\f\0]|\G[*_]", " ", line.of(text))
         flat = INLINE_CODE.sub(lambda code: regex.sub(r"[.!?](?=[\s`])", "x", code[0]), flat)
+        flat = flat if flat.isascii() else _AMID_UNSPACED.sub(" ", flat)
         start = line.start
         for boundary in sentencex.get_sentence_boundaries("en", flat):
             sentence = Range(start, line.start + boundary["end_index"]).trimmed(text)
