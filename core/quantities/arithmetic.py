@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
 
-from upheld.core.quantities.expressions import BARE, PERCENT, RATIO, Expression, combined, totals
+from upheld.core.quantities.expressions import BARE, PERCENT, RATIO, Expression, Sense, combined, totals
 from upheld.core.quantities.operands import Operands, goal_of
 from upheld.core.quantities.quantity import AMOUNT_KINDS, Kind, Quantity
 from upheld.core.quantities.scales import scale_of
@@ -13,6 +13,7 @@ from upheld.core.quantities.targets import Target
 
 _MOST_OPERANDS = {1: 16, 2: 6, 3: 4}
 """For each number of steps, the largest group that is searched."""
+_STEP_COST = 3
 _LONGEST_FORMULA = 6
 _FEWEST_DIGITS_TO_SCALE = 10_000
 
@@ -25,6 +26,8 @@ class Derivation:
     """The formula's own result, where the claim rounds it."""
     is_direct: bool = True
     """It uses only figures that the claim gives or names."""
+    luck: float = 0
+    """The share of wrong figures that the search would have fitted as well."""
 
 
 class Group(NamedTuple):
@@ -37,6 +40,8 @@ class Group(NamedTuple):
     """A row, column or list, of which only the total and the mean are tried."""
     is_direct: bool = False
     """The claim gives or names these figures, so a result from them is believed more readily."""
+    is_asked: bool = False
+    """Each result uses a figure of the asker's, who expects a sum however the claim words it."""
 
 
 class Luck(NamedTuple):
@@ -46,19 +51,29 @@ class Luck(NamedTuple):
     """For one step within the first group."""
     direct: float
     other: float
+    free_tries: int = 0
+    """A small figure has so few neighbours that even the likeliest sums would be over the limit."""
 
 
-EXPECTED = Luck(0.8, 0.16, 0.025)
+EXPECTED = Luck(0.8, 0.2, 0.03, free_tries=2)
 """For a figure that is worded as a result."""
-EXPECTED_PERCENTAGE = Luck(0.8, 0.2, 0.025)
-UNEXPECTED = Luck(0.15, 0.004, 0.002)
+UNEXPECTED = Luck(0.15, 0.03, 0.008)
 """For a figure that reads as if it were copied."""
 
 
 class _Batch(NamedTuple):
     results: list[Expression]
     group: Group
-    is_first: bool
+    steps: int
+    is_own: bool
+
+    def allows(self, target: Target, found: Expression, luck: Luck) -> bool:
+        luck = EXPECTED if self.group.is_asked and self.steps == 1 else luck
+        if self.steps == 1 and self.group.is_direct and target.tries <= luck.free_tries:
+            return True
+        limit = luck.direct if self.group.is_direct else luck.other
+        limit = luck.own if self.is_own and self.steps == 1 else limit / _STEP_COST ** (self.steps - 1)
+        return target.luck(found.value) <= limit
 
 
 def derive(
@@ -69,6 +84,7 @@ def derive(
     luck: Luck = EXPECTED,
     most_steps: int = 3,
     scales: Sequence[int] = (),
+    sense: Sense | None = None,
 ) -> Derivation | None:
     """The simplest arithmetic within one group that gives the claimed figure. The likeliest groups come first.
 
@@ -76,17 +92,19 @@ def derive(
     """
     if claimed.kind not in AMOUNT_KINDS or claimed.is_range or not 0 < abs(claimed.value) < 10**30:
         return None
+    # A bound stands for so many results that one of them would always fit.
+    if claimed.bound.direction and luck is UNEXPECTED:
+        groups = (group for group in groups if group.is_asked or not group.figures)
     goal = goal_of(claimed)
     targets = {1.0: Target(claimed, tolerance)}
-    for results, group, is_first in _batches(claimed, groups, most_steps):
-        fitting = [result for result in results if _has_unit(result, goal)]
-        for scale in _scales(claimed, group, scales):
+    for batch in _batches(claimed, groups, most_steps):
+        fitting = [one for one in batch.results if _has_unit(one, goal) and (batch.is_own or one.makes_sense(sense))]
+        for scale in _scales(claimed, batch.group, scales):
             target = targets[scale] = targets.get(scale) or Target(claimed, tolerance, scale)
             found = target.closest(fitting)
-            limit = luck.own if is_first else luck.direct if group.is_direct else luck.other
-            if found and target.luck(found.value) <= limit:
-                return _derivation(found, target, claimed, group.is_direct)
-        if targets[1].luck() > luck.direct:
+            if found and batch.allows(target, found, luck):
+                return _derivation(found, target, claimed, batch.group.is_direct)
+        if targets[1].luck() > EXPECTED.direct and targets[1].tries > EXPECTED.free_tries:
             break
     return None
 
@@ -116,12 +134,13 @@ def _batches(claimed: Quantity, groups: Iterable[Group], most_steps: int) -> Ite
     for group in groups:
         search = _series(operands, group) if group.is_series else _steps(operands, group, most_steps)
         searches.append((search, group))
-        yield _Batch(next(search, []), group, len(searches) == 1)
+        yield _Batch(next(search, []), group, 1, is_own=len(searches) == 1)
         if len(searches) == 1:
-            yield _Batch(next(search, []), group, False)
-    for search, group in searches * (most_steps - 1):
-        if results := next(search, None):
-            yield _Batch(results, group, False)
+            yield _Batch(next(search, []), group, 2, is_own=True)
+    for steps in range(2, most_steps + 1):
+        for place, (search, group) in enumerate(searches):
+            if results := next(search, None):
+                yield _Batch(results, group, steps, is_own=place == 0)
 
 
 def _series(operands: Operands, group: Group) -> Iterator[list[Expression]]:
@@ -162,10 +181,11 @@ def _derivation(found: Expression, target: Target, claimed: Quantity, is_direct:
     operands, formula, value = found.operands, found.formula, abs(found.value)
     if len(operands) > _LONGEST_FORMULA:
         formula = f"{'mean' if '÷' in found.template else 'sum'} of {len(operands)} figures"
+    luck = target.luck(found.value)
     if abs(value - target.value) <= target.value * 1e-9:
-        return Derivation(formula, operands, "", is_direct)
+        return Derivation(formula, operands, "", is_direct, luck)
     # In the scale that the operands are written in, so that a reader can follow the sum.
     scale = max(map(scale_of, operands))
     shown = value / scale if found.unit not in (PERCENT, RATIO) and value * 100 >= scale else value
     digits = f"{shown:,.{2 if shown >= 1 else 4}f}".rstrip("0").removesuffix(".")
-    return Derivation(formula, operands, digits + "%" * (claimed.kind is Kind.PERCENT), is_direct)
+    return Derivation(formula, operands, digits + "%" * (claimed.kind is Kind.PERCENT), is_direct, luck)

@@ -1,6 +1,7 @@
 """Sums built from figures, one operation at a time, with units that must agree."""
 
 from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 from typing import NamedTuple
 
 from upheld.core.quantities.quantity import Quantity
@@ -12,6 +13,15 @@ PERCENT = "%"
 RATIO = "ratio"
 
 _ADDITIONS = ("{} + {}", "{} − {}")
+_CHANGE, _QUOTIENT = "change from {} to {}", "{} ÷ {}"
+_LARGEST_BARE_FACTOR = 1000
+
+
+class Sense(Enum):
+    """What a claim's wording says that its figure is."""
+
+    CHANGE = auto()
+    SHARE = auto()
 
 
 class Expression(NamedTuple):
@@ -34,6 +44,16 @@ class Expression(NamedTuple):
             text = self.parts.text  # sizes are added and subtracted, so a sign would mislead
             return self.template.format(text.lstrip("-−–") if self.value > 0 else text)
         return self.template.format(*(self._bracketed(at, part) for at, part in enumerate(self.parts)))
+
+    def makes_sense(self, sense: Sense | None) -> bool:
+        """A share is no rate of change, and two gains do not add up to the change between them."""
+        if isinstance(self.parts, Quantity):
+            return True
+        if sense is Sense.CHANGE and self.template == _QUOTIENT and self.unit == PERCENT:
+            return self.parts[0].template == _ADDITIONS[1]
+        if sense is Sense.CHANGE and self.template == _ADDITIONS[0]:
+            return len(self.operands) > 2 or any(operand.value < 0 for operand in self.operands)
+        return self.template != _CHANGE or sense in (None, Sense.CHANGE)
 
     def _bracketed(self, place: int, part: "Expression") -> str:
         is_plain = part.template == "{}" or (place == 0 and self.template in _ADDITIONS and part.template in _ADDITIONS)
@@ -77,18 +97,19 @@ def shared_unit(first: str, second: str) -> str | None:
 
 def _percentages(large: Expression, small: Expression, effect: int) -> Iterator[Expression]:
     used, gap = large.used | small.used, 100 * (large.value - small.value)
-    yield Expression(100 * small.value / large.value, PERCENT, used, "{} ÷ {}", (small, large))
+    yield Expression(100 * small.value / large.value, PERCENT, used, _QUOTIENT, (small, large))
     if effect >= 0:
-        yield Expression(gap / small.value, PERCENT, used, "change from {} to {}", (small, large))
+        yield Expression(gap / small.value, PERCENT, used, _CHANGE, (small, large))
     if effect <= 0:
-        yield Expression(gap / large.value, PERCENT, used, "change from {} to {}", (large, small))
+        yield Expression(gap / large.value, PERCENT, used, _CHANGE, (large, small))
 
 
 def _is_a_factor(factor: Expression, base: Expression) -> bool:
     """A count as it is given. A bare number may be any amount, so it multiplies only a figure that is given too."""
     if factor.value == 1 or not isinstance(factor.parts, Quantity):
         return False
-    return factor.unit == COUNT or (factor.unit == BARE and isinstance(base.parts, Quantity))
+    may_be_a_count = factor.unit == BARE and factor.value.is_integer() and factor.value <= _LARGEST_BARE_FACTOR
+    return factor.unit == COUNT or (may_be_a_count and isinstance(base.parts, Quantity))
 
 
 def _scaled(base: Expression, factor: Expression) -> Iterator[Expression]:

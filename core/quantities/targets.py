@@ -36,6 +36,10 @@ class Target:
             self.low, self.high = (self.low, value + beyond) if claimed.bound.direction > 0 else (value - beyond, value)
         self._tried: set[int] = set()
 
+    @property
+    def tries(self) -> int:
+        return len(self._tried)
+
     def fits(self, value: float) -> bool:
         return self.low <= abs(value) <= self.high
 

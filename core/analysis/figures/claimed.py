@@ -9,6 +9,7 @@ from upheld.core.analysis.figures.labels import OLD, Label, Wording, is_period, 
 from upheld.core.claims.statement import Statement
 from upheld.core.language import LEXICON
 from upheld.core.quantities import Kind, Quantity, read_quantities
+from upheld.core.quantities.expressions import Sense
 from upheld.core.sources.scales import stated_scale, with_scale
 from upheld.core.text.ranges import Range
 from upheld.core.text.words import read_terms
@@ -28,6 +29,8 @@ _BEFORE_A_RESULT = regex.compile(
 )
 _BEFORE_A_CHANGE = regex.compile(rf"(?ir)\b{LEXICON.source('before_a_change')}(?: of)?:? \+?$")
 _AFTER_A_RESULT = regex.compile(rf"(?i) (?:\w+ )?{LEXICON.source('after_a_result')}\b")
+_WITHIN_A_RESULT = regex.compile(r"(?i) (?<!or )(?:more|fewer|extra) ")  # "two more days"
+_OPERATOR_BEFORE = regex.compile(r"(?r)(?:[÷×]| [+−/*]) $")
 _TOTALS, _LIMITING = LEXICON.pattern("totals"), LEXICON.pattern("limiting")
 _PROFIT, _LOSS = LEXICON.pattern("profit"), LEXICON.pattern("loss")
 _ABOUT_THE_ANSWER = LEXICON.pattern("about_the_answer")
@@ -67,7 +70,7 @@ class ClaimedFigures:
 
     @cached_property
     def speaks_of_a_total(self) -> bool:
-        return bool(_TOTALS.search(self.statement.text)) or self.statement.text.endswith(":")
+        return bool(_TOTALS.search(self.statement.reading)) or self.statement.text.endswith(":")
 
     @cached_property
     def speaks_of_a_limit(self) -> bool:
@@ -102,7 +105,19 @@ class ClaimedFigures:
         """Whether it is worded as the result of a sum: "rose by $5", "$5 more", "together $5"."""
         text = self.statement.text
         before = _BEFORE_A_RESULT.match(text, max(figure.start - _NEARBY_CHARS, 0), figure.start)
-        return bool(before or _AFTER_A_RESULT.match(text, figure.end) or text.endswith("+", 0, figure.start))
+        after = _AFTER_A_RESULT.match(text, figure.end) or _WITHIN_A_RESULT.search(figure.text)
+        return bool(before or after or text.endswith("+", 0, figure.start))
+
+    def is_operand(self, figure: Quantity) -> bool:
+        """In "Sales: 9 ÷ 12 = 75%", the words name the result, and not the 12."""
+        text = self.statement.text
+        return bool(_OPERATOR_BEFORE.match(text, max(figure.start - 3, 0), figure.start))
+
+    def sense(self, figure: Quantity) -> Sense | None:
+        if self.is_change(figure):
+            return Sense.CHANGE
+        is_share = figure.kind is Kind.PERCENT and self.statement.text.startswith(" of ", figure.end)
+        return Sense.SHARE if is_share else None
 
     def is_change(self, figure: Quantity) -> bool:
         """Whether it is worded as the size of a change: "fell by $5", "a difference of $5"."""

@@ -53,7 +53,7 @@ def counts_for(grounding: Grounding, sources: SourceFigures, claim: ClaimedFigur
         *_own_list(grounding, claimed),
         *(count for table in tables for count in _rows(sources, table, claim, nouns)),
         *_values(sources, nouns),
-        *_source_lists(grounding),
+        *(_source_lists(grounding) if claim.is_tally(claimed) or noun else ()),
     ]
     is_of_all = _IN_ALL.search(claim.statement.text[: claimed.start]) and not _NARROWED.match(
         claim.statement.text, claimed.end

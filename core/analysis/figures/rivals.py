@@ -116,7 +116,7 @@ def _are_alike_cells(match: Figure, figure: Figure) -> bool:
     table = match.passage.table
     if table and table.is_json:
         return not match.cell.name_terms.keys().isdisjoint(figure.cell.name_terms)
-    if match.passage.row is figure.passage.row and not _is_near_in_size(match.quantity, figure.quantity):
+    if not _is_near_in_size(match.quantity, figure.quantity):
         return False
     return match.passage.row is figure.passage.row or match.cell.name == figure.cell.name
 

@@ -59,6 +59,11 @@ class SourceFigures:
     def between(self, low: float, high: float) -> list[Figure]:
         return self._by_size[bisect_left(self._sizes, low) : bisect_right(self._sizes, high)]
 
+    def cell_of(self, quantity: Quantity) -> Figure | None:
+        """Where an operand came from."""
+        alike = self.between(magnitude(quantity), magnitude(quantity))
+        return next((one for one in alike if one.quantity.text == quantity.text and is_value(one)), None)
+
     def sharing_a_key(self, quantity: Quantity) -> list[Figure]:
         """Dates with a part in common, times, identifiers, and measures that may convert."""
         keys = [key for key in _keys(quantity) if key.startswith("#day")] or _keys(quantity)

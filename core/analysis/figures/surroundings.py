@@ -1,19 +1,29 @@
 """The figures that a claim's arithmetic may rest on, in groups, from its own sentence outwards."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 
 from upheld.core.analysis.figures.claimed import LARGEST_TALLY
+from upheld.core.analysis.figures.labels import Label, is_period, merged
 from upheld.core.analysis.figures.source_figures import SourceFigures
 from upheld.core.analysis.figures.steps import Step, Working
-from upheld.core.analysis.figures.table_operands import named_groups, quoted_groups
+from upheld.core.analysis.figures.table_operands import (
+    named_groups,
+    named_rows,
+    parallel_groups,
+    quoted_groups,
+    row_groups,
+    share_groups,
+    table_groups,
+)
 from upheld.core.quantities import Bound, Derivation, Group, Kind, Quantity, compare
-from upheld.core.quantities.arithmetic import EXPECTED, EXPECTED_PERCENTAGE, UNEXPECTED, Luck
-from upheld.core.sources.passage import Figure
+from upheld.core.quantities.arithmetic import EXPECTED, UNEXPECTED, Luck
+from upheld.core.quantities.expressions import Sense
+from upheld.core.sources.passage import Figure, Passage
 
 _STATEMENTS_WITH_DATES = 4
 _FEW_FIGURES = 4
-_AS_A_RATE = UNEXPECTED._replace(direct=0.012)
+_TOPIC = 0.6
 
 
 class Surroundings:
@@ -22,19 +32,20 @@ class Surroundings:
         self._step, self._claimed, self._nearby, self._sources = step, claimed, nearby, sources
         self._is_result = step.claim.is_result(claimed) or claimed.bound is Bound.ABOUT
         self._own = [one for one in _established(step) if one.claimed is not claimed]
+        self._label = step.claim.label(claimed)
         self._neighbours = [workings for workings in map(_established, nearby) if _amounts(workings)]
 
     @property
     def luck(self) -> Luck:
         """A figure beside a count or the asker's figure is likely to be worked out from it."""
         if self._claimed.kind is Kind.PERCENT:
-            return EXPECTED_PERCENTAGE
+            return EXPECTED
         is_small = self._claimed.kind is Kind.NUMBER and self._claimed.value <= LARGEST_TALLY
-        has_factor = not is_small and any(one.is_asked or one.is_count for one in _amounts(self._own))
+        has_factor = not is_small and any(one.is_asked or _is_a_factor(one) for one in _amounts(self._own))
         is_expected = (
             self._is_result or has_factor or self._step.claim.speaks_of_a_total or self._claimed.noun == "times"
         )
-        return EXPECTED if is_expected else _AS_A_RATE if self._claimed.rates else UNEXPECTED
+        return EXPECTED if is_expected else UNEXPECTED
 
     def restated(self) -> Derivation | None:
         """How the same figure was worked out elsewhere in the answer."""
@@ -44,15 +55,25 @@ class Surroundings:
     def groups(self, asked: Sequence[Quantity]) -> Iterator[Group]:
         return self._distinct(self._groups(asked))
 
-    def evidence_groups(self, asked: Sequence[Quantity], evidence: Sequence[Quantity]) -> Iterator[Group]:
-        known = [*(one.exact for one in _amounts(self._own)), *asked]
+    def evidence_groups(self, asked: Sequence[Quantity], passages: Sequence[Passage]) -> Iterator[Group]:
+        """`passages` are the claim's evidence, best first."""
+        return self._distinct(self._evidence_groups(asked, passages))
+
+    def _evidence_groups(self, asked: Sequence[Quantity], passages: Sequence[Passage]) -> Iterator[Group]:
+        own = [one.exact for one in _amounts(self._own)]
+        each = [[one.quantity for one in self._sources.of(passage)] for passage in passages]
+        evidence = [figure for figures in each for figure in figures]
+        yield Group([])
+        for figures in [figures for figures in each if figures][:2]:
+            yield Group(asked, [end for one in figures for end in one.ends()], is_direct=True, is_asked=True)
+            if len(figures) <= _FEW_FIGURES:
+                yield Group(figures, own, is_direct=True)
+        for row in (passage.row for passage in passages[:2] if passage.table):
+            yield from row_groups(self._sources, self._claimed, row, is_direct=self._is_result)
         is_direct = self._is_result or len(evidence) <= _FEW_FIGURES
-        groups = [
-            Group([]),
-            Group(known, evidence, is_direct=is_direct),
-            Group([*known, *evidence], is_direct=is_direct),
-        ]
-        return self._distinct(groups)
+        yield Group([*own, *asked], evidence, is_direct=is_direct, is_asked=is_direct and not own)
+        yield Group([*own, *asked, *evidence], is_direct=is_direct)
+        yield from table_groups(self._sources, self._claimed, passages)
 
     def _distinct(self, groups: Iterable[Group]) -> Iterator[Group]:
         seen: set[object] = set()
@@ -76,12 +97,22 @@ class Surroundings:
         yield from (Group(figures, is_direct=True) for figures in _both_ways(own))
         yield Group([one.claimed for one in own], is_series=True, is_direct=True)
         near = [*self._context(), *asked]
+        yield Group(asked, exact, is_direct=True, is_asked=True)
         yield Group(exact, near, is_direct=True)
+        yield Group(exact, _operands(self._own), is_direct=True)
+        # A change is most often that of the row which the claim names.
+        if self._step.claim.is_change(self._claimed):
+            for row in named_rows(sources, self._label)[:2]:
+                yield from islice(row_groups(sources, self._claimed, row, is_direct=True), 1)
         yield from quoted_groups(sources, self._claimed, exact, _cells(own), is_direct=True)
         # "For two: $130" multiplies a price by a count that the answer or the question gave earlier.
         counts = [one.claimed for one in self._within(len(self._neighbours)) if one.is_count and one.claimed.noun]
         near += counts[:1]
-        yield from named_groups(sources, self._step.claim.label(self._claimed), self._claimed, [*exact, *near])
+        yield from named_groups(sources, self._label, self._claimed, [*exact, *near])
+        yield from self._named_statement()
+        yield from self._parallels()
+        if self._claimed.kind is Kind.PERCENT and self._step.claim.sense(self._claimed) is Sense.SHARE:
+            yield from share_groups(sources, self._topic(), exact)
         if self._step.claim.speaks_of_a_total:
             yield from self._lists()
         for reach in (1, 2):
@@ -90,10 +121,37 @@ class Surroundings:
                 yield Group(ours, theirs, is_direct=is_result)
                 yield Group([*theirs, *ours], asked, is_direct=is_result or any(one.is_count for one in own))
         yield from quoted_groups(sources, self._claimed, exact, _cells(self._within(2)), is_direct=is_result)
+        yield Group(exact, _operands(self._within(2)), is_direct=is_result)
+        for row in named_rows(sources, self._topic())[:2]:
+            yield from row_groups(sources, self._claimed, row, is_direct=is_result)
         everything = _amounts(self._within(len(self._neighbours)))
         yield Group(exact, [one.exact for one in everything], is_direct=is_result)
         yield from map(Group, _both_ways(everything))
         yield from self._lists()
+        yield from table_groups(sources, self._claimed, [cell.passage for cell in _cells(everything)])
+
+    def _topic(self) -> Label:
+        """ "It fell by 4%" is about whatever the sentence before named."""
+        return merged(self._label, self._nearby[0].claim.keys if self._nearby else (), _TOPIC)
+
+    def _named_statement(self) -> Iterator[Group]:
+        """ "Sales fell 4%" rests on the line of the answer that gives the sales."""
+
+        def shared(other: Step) -> float:
+            keys = sorted(other.claim.keys & self._label.keys())
+            return sum(self._label[key] * self._sources.weight(key) for key in keys if not is_period(key))
+
+        best = max((other for other in self._nearby if _amounts(_established(other))), key=shared, default=None)
+        if best and shared(best):
+            theirs, ours = _amounts(_established(best)), [one.exact for one in _amounts(self._own)]
+            yield Group([one.exact for one in theirs], ours, is_direct=True)
+
+    def _parallels(self) -> Iterator[Group]:
+        """ "Up from 65% a year earlier" repeats a sum of this sentence, or of the one before."""
+        sums = [one.derivation for one in self._within(1) if one.derivation and _is_like(one.claimed, self._claimed)]
+        for derivation in sums[:1]:
+            cells = [cell for operand in derivation.operands if (cell := self._sources.cell_of(operand))]
+            yield from parallel_groups(self._sources, self._label, cells)
 
     def _within(self, reach: int) -> list[Working]:
         return [*self._own, *(one for workings in self._neighbours[:reach] for one in workings)]
@@ -112,8 +170,15 @@ class Surroundings:
                     yield Group(figures, is_series=True, is_direct=self._step.claim.speaks_of_a_total)
 
     def _is_alike(self, other: Working) -> bool:
-        kinds = {other.claimed.kind, self._claimed.kind}
-        return not other.is_count and (len(kinds) == 1 or kinds == {Kind.MONEY, Kind.NUMBER})
+        return not other.is_count and _is_like(other.claimed, self._claimed)
+
+
+def _is_like(first: Quantity, second: Quantity) -> bool:
+    return first.kind is second.kind or {first.kind, second.kind} == {Kind.MONEY, Kind.NUMBER}
+
+
+def _is_a_factor(working: Working) -> bool:
+    return working.is_count and working.claimed.kind is Kind.NUMBER
 
 
 def _established(step: Step) -> list[Working]:
@@ -122,6 +187,10 @@ def _established(step: Step) -> list[Working]:
 
 def _amounts(workings: Sequence[Working]) -> list[Working]:
     return [one for one in workings if not one.claimed.is_temporal and one.claimed.kind is not Kind.IDENTIFIER]
+
+
+def _operands(workings: Sequence[Working]) -> list[Quantity]:
+    return [operand for one in workings if one.derivation for operand in one.derivation.operands]
 
 
 def _cells(workings: Sequence[Working]) -> list[Figure]:

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
+from itertools import islice, pairwise
 
 from upheld.core.analysis.figures.labels import Label
+from upheld.core.analysis.figures.rivals import fit
 from upheld.core.analysis.figures.source_figures import SourceFigures
 from upheld.core.quantities import Group, Kind, Quantity
 from upheld.core.sources.passage import Figure, Passage
@@ -11,6 +13,7 @@ from upheld.core.sources.passage import Figure, Passage
 _MOST_NAMED_ROWS = 3
 _MOST_ROWS_READ = 60
 _MOST_CELLS = 4
+_MOST_PARALLELS = 2
 _LEAST_SHARE_NAMED = 0.25
 
 
@@ -30,7 +33,7 @@ def named_groups(sources: SourceFigures, label: Label, claimed: Quantity, others
     for row in rows[1:]:
         yield Group(_quantities(_best_named(sources, _amounts(sources.values(row)), label)), is_direct=True)
     for row in rows[:1]:
-        yield Group(_quantities(sources.values(row)), is_series=True)
+        yield from row_groups(sources, claimed, row, is_direct=True)
     if len(rows) > 1:
         yield Group(_quantities([figure for row in rows[:2] for figure in sources.values(row)]))
 
@@ -49,6 +52,61 @@ def quoted_groups(
         yield Group(_quantities([one for one in sources.column(cell) if not is_total(one)]), is_series=True)
     for cell in quoted[:2]:
         yield Group([cell.quantity], _quantities(sources.column(cell)))
+
+
+def parallel_groups(sources: SourceFigures, label: Label, cells: Sequence[Figure]) -> Iterator[Group]:
+    """The cells that another sum used, moved to another year or another row: the best-named first."""
+    cells = list(dict.fromkeys(one for one in cells if one.passage.table is cells[0].passage.table))[:_MOST_CELLS]
+    if len(cells) < 2 or not (first := cells[0].cell):
+        return
+    columns = [one.cell.column - first.column for one in sources.row(cells[0]) if one.cell and one is not cells[0]]
+    moved = [[_beside(sources.row(cell), cell, offset) for cell in cells] for offset in columns]
+    if len({cell.passage.row for cell in cells}) == 1:
+        rows = (one for one in sources.column(cells[0])[:_MOST_ROWS_READ] if one is not cells[0])
+        moved += [[_beside(sources.row(row), cell, 0) for cell in cells] for row in rows]
+    groups = [group for found in moved if len(group := list(filter(None, found))) > 1]
+    for group in nlargest(_MOST_PARALLELS, groups, key=lambda group: max(fit(label, one, sources) for one in group)):
+        yield Group(_quantities(group), is_direct=True)
+
+
+def share_groups(sources: SourceFigures, label: Label, others: list[Quantity]) -> Iterator[Group]:
+    """ "A third of the $90 rise": a named row's change, as a part of the claim's figure or of the total's change."""
+    for row in named_rows(sources, label)[:2]:
+        cells = _best_named(sources, _amounts(sources.values(row)), label)[:2]
+        wholes = zip(*(_totals(sources, cell) for cell in cells), strict=False)
+        if len(cells) == 2:
+            yield Group([_change(*cells)], [*others, *(_change(*pair) for pair in wholes)], is_direct=True)
+
+
+def _change(first: Figure, second: Figure) -> Quantity:
+    large, small = sorted((first.quantity, second.quantity), key=lambda one: one.value, reverse=True)
+    return large._replace(value=large.value - small.value, text=f"({large.text} − {small.text})", alternative=None)
+
+
+def row_groups(sources: SourceFigures, claimed: Quantity, row: Passage, *, is_direct: bool) -> Iterator[Group]:
+    """What is commonly worked out from one row: its changes, its shares, and its total."""
+    cells = _amounts(sources.values(row))
+    yield from (Group(_quantities(pair), is_direct=is_direct) for pair in islice(pairwise(cells), _MOST_CELLS))
+    if claimed.kind is Kind.PERCENT:
+        for cell in cells[:2]:
+            yield Group([cell.quantity], _quantities(_totals(sources, cell)), is_direct=is_direct)
+    yield Group(_quantities(cells), is_series=True, is_direct=is_direct)
+
+
+def table_groups(sources: SourceFigures, claimed: Quantity, rows: Sequence[Passage]) -> Iterator[Group]:
+    """The rest of these rows' tables. Only a figure with many digits can be told from chance among so many sums."""
+    for table in dict.fromkeys(row.table for row in rows if row.table and len(row.table.rows) <= _MOST_ROWS_READ):
+        for column in sources.columns(table).values():
+            amounts = _quantities([one for one in _amounts(column) if not is_total(one)])
+            yield Group(amounts, is_series=True)
+            if len(amounts) <= _MOST_CELLS:
+                yield Group(amounts)
+        for row in table.rows:
+            yield from row_groups(sources, claimed, row, is_direct=False)
+
+
+def _beside(row: Sequence[Figure], cell: Figure, offset: int) -> Figure | None:
+    return next((one for one in row if one.cell and cell.cell and one.cell.column == cell.cell.column + offset), None)
 
 
 def named_rows(sources: SourceFigures, label: Label) -> list[Passage]:

@@ -148,6 +148,10 @@ class _Tracer:
     def _with_contest(self, trace: Trace, label: Label) -> Trace:
         claimed, sources = trace.claimed, self._sources
         match = next(iter(trace.matches or trace.bounded), None)
+        if claimed.noun == "times" and not claimed.rates and not regex.search(r"\d|times", claimed.text):  # "doubled"
+            return trace
+        if match and self._step.claim.is_operand(claimed):
+            return trace
 
         # Bare digits that match a cell are in that cell's unit.
         is_bare = claimed.kind is Kind.NUMBER and not claimed.noun and not trace.is_wording
@@ -203,8 +207,7 @@ class _Tracer:
             return self._workings.recompute_directly(self._step, trace.claimed) if trace.rival else None
         if working.derivation or trace.given:
             return working.derivation
-        evidence = [figure.quantity for figure in self._figures_of(self._evidence.picks)]
-        return self._workings.recompute_from(self._step, trace.claimed, evidence)
+        return self._workings.recompute_from(self._step, trace.claimed, self._evidence.picks)
 
     def _with_tier(self, trace: Trace) -> Trace:
         asked = [one.claimed for one in self._step.workings if one.is_asked and one.claimed is not trace.claimed]

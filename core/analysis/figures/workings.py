@@ -16,6 +16,7 @@ from upheld.core.claims.statement import Statement
 from upheld.core.quantities import Derivation, Group, Kind, Quantity, compare, derive
 from upheld.core.quantities.arithmetic import EXPECTED, Luck
 from upheld.core.quantities.calendar_sums import derive_from_calendar
+from upheld.core.sources.passage import Passage
 
 _NEARBY_STATEMENTS = 12
 # An answer with this many figures that follow from nothing has failed, and the rest get a cheaper search.
@@ -52,17 +53,18 @@ class Workings:
         others = (place + way * distance for distance in range(1, _NEARBY_STATEMENTS + 1) for way in (-1, 1))
         return [self._step_at(other) for other in others if 0 <= other < len(self._statements)]
 
-    def recompute_from(self, step: Step, claimed: Quantity, evidence: Sequence[Quantity]) -> Derivation | None:
+    def recompute_from(self, step: Step, claimed: Quantity, passages: Sequence[Passage]) -> Derivation | None:
         """With the figures of the claim's evidence, and with what the answer works out after it."""
         if not step.is_searched:
             return None
         around = Surroundings(step, claimed, self.nearby(step), self.sources)
+        evidence = [figure.quantity for passage in passages for figure in self.sources.of(passage)]
         # With only two figures in the sources, little can come of luck.
         luck = EXPECTED if self.sources.size <= 2 else around.luck
         return (
             around.restated()
-            or self._derive(claimed, luck, around.evidence_groups(self._asked, evidence), 2)
-            or self._derive(claimed, around.luck, around.groups(self._asked), 1)
+            or self._derive(step, claimed, luck, around.evidence_groups(self._asked, passages), 2)
+            or self._derive(step, claimed, around.luck, around.groups(self._asked), 1)
             or _indirect(derive_from_calendar(claimed, around.moments([*self._asked, *evidence]), self._tolerance))
         )
 
@@ -71,7 +73,7 @@ class Workings:
         around = Surroundings(step, claimed, self.nearby(step) if step.is_searched else [], self.sources)
         groups = (group for group in around.groups(self._asked) if group.is_direct)
         likely = groups if step.is_searched and step.claim.is_result(claimed) else islice(groups, 1)
-        return self._derive(claimed, around.luck, likely, 1)
+        return self._derive(step, claimed, around.luck, likely, 1)
 
     def _recompute(self, step: Step, claimed: Quantity) -> Derivation | None:
         if not step.is_searched:
@@ -80,12 +82,12 @@ class Workings:
         return (
             around.restated()
             or derive_from_calendar(claimed, around.moments(), self._tolerance)
-            or self._derive(claimed, around.luck, around.groups(self._asked), 3)
+            or self._derive(step, claimed, around.luck, around.groups(self._asked), 3)
         )
 
-    def _derive(self, claimed: Quantity, luck: Luck, groups: Iterable[Group], most_steps: int) -> Derivation | None:
-        scales = self.sources.unstated_scales
-        return derive(claimed, groups, self._tolerance, luck=luck, most_steps=most_steps, scales=scales)
+    def _derive(self, step: Step, claimed: Quantity, luck: Luck, groups: Iterable[Group], most_steps: int) -> Derivation | None:
+        scales, sense = self.sources.unstated_scales, step.claim.sense(claimed)
+        return derive(claimed, groups, self._tolerance, luck=luck, most_steps=most_steps, scales=scales, sense=sense)
 
     def _step_at(self, place: int) -> Step:
         if place not in self._steps:

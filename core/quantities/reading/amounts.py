@@ -12,6 +12,7 @@ from upheld.core.quantities.units import convert
 LETTER_SCALES = {"k": 10**3, "m": 10**6, "mm": 10**6, "b": 10**9, "t": 10**12}
 _SUBUNITS = {"hour": "minute", "minute": "second", "year": "month", "foot": "inch", "pound": "ounce"}
 _PERCENT = Unit(Kind.PERCENT, "percent", "percent")
+_KEYCAP = ("\ufe0f", "\u20e3")
 _LATEST_NETWORK = 6
 _NO_UNIT = Unit(Kind.NUMBER)
 
@@ -81,6 +82,8 @@ def _unnumbered(tokens: Tokens, index: int, lexicon: Lexicon) -> Quantity | None
     unit = unit_at(tokens, index, lexicon)
     if not (unit and unit.meaning.kind is Kind.DURATION and index > tokens.floor):
         return None
+    if tokens.words[index - 1] in lexicon.single_periods:  # "the next business day"
+        return _amount(Numeral(ONE, ONE, index, unit.edge), unit.meaning, tokens)._replace(weak=True)
     if tokens.words[index - 1] not in lexicon.articles:
         return None
     is_term = tokens.words[index - 2] in lexicon.term_cues or unit.meaning.name == "fortnight"
@@ -186,7 +189,7 @@ def _opens_name(tokens: Tokens, index: int) -> bool:
 
 def _described_days(numeral: Numeral, tokens: Tokens, lexicon: Lexicon) -> Hit[Unit] | None:
     """The unit in "25 paid vacation days"."""
-    if numeral.weak or numeral.value >= 1000:
+    if numeral.weak or numeral.value >= 1000 or lexicon.is_number_word(tokens.words[numeral.after]):
         return None
     for at in range(numeral.after, numeral.after + 3):
         if not lexicon.is_content_word(tokens, at) or lexicon.is_plural(tokens.words[at]):
@@ -226,6 +229,8 @@ def _counted(numeral: Numeral, tokens: Tokens, lexicon: Lexicon) -> Quantity | N
         percent = numeral._replace(value=numeral.value * 100, step=ONE)
         return _amount(percent, _PERCENT, tokens)._replace(weak=numeral.weak)
     noun = _noun_at(tokens, after, lexicon)
+    if tokens.words[after] in _KEYCAP:  # a list's number, as an emoji
+        return None
     if tokens.is_glued(after) and tokens.is_word(after) and tokens.is_digits(after - 1):
         if tokens.raw[after] == "G" and (numeral.value > _LATEST_NETWORK or numeral.step < 1):  # as `df` prints it
             return _amount(numeral._replace(after=after + 1), lexicon.symbols["GB"], tokens)

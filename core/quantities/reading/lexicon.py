@@ -29,7 +29,7 @@ _FORM_PARTS = {
     "{th}": r"(?:st|nd|rd|th)?\b",
     "{han}": r"(?:\d\d?|[一二两三四五六七八九十零]{1,3})",
     " ?": r"\s{0,2}",
-    " ": r"\s{1,2}",
+    " ": r"\s{1,4}",
 }
 
 
@@ -201,6 +201,7 @@ class Lexicon:
         self.quarter_words = self._phrases("quarter_words")
         self.century_words = self._phrases("century_words")
         self.year_cues = self._set("year_cues")
+        self.single_periods = self._set("single_periods")
         self.term_cues = self._set("term_cues")
         self.date_forms = self._forms("date_forms")
         self.time_forms = self._forms("time_forms")
