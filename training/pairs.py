@@ -8,15 +8,17 @@ import json
 import random
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
 from training.labelling import Labelled, analyse, by_sources, label_statements, read_group
-from training.rows import FAITHFUL, NO_CLAIM, QUALIFIER, SUPPORTED, Row, read_set
+from training.rows import FAITHFUL, NEUTRAL, NO_CLAIM, QUALIFIER, SUPPORTED, Row, read_set
 from training.sets import SETS
 from upheld.core.judges.reader_input import reader_input
 from upheld.core.rules.order import veto
+from upheld.core.sources.index import SourceIndex
 from upheld.core.text.words import read_words
 
 Pair = dict[str, Any]
@@ -25,6 +27,7 @@ Pair = dict[str, Any]
 _VETOED_KEPT = 0.2
 _PLAINLY_A_CLAIM = 0.5
 _PAIRS_A_BUNDLE = 4
+_WITHOUT_SOURCES = 0.025
 
 
 def make_pair(labelled: Labelled, wide_share: float, chance: random.Random) -> Pair | None:
@@ -41,6 +44,13 @@ def make_pair(labelled: Labelled, wide_share: float, chance: random.Random) -> P
     premise, hypothesis = reader_input(analysis.widened() if is_wide else analysis)
     faults = None if labels == QUALIFIER else _fault_ranges(hypothesis, labelled)
     return {"premise": premise, "hypothesis": hypothesis, "labels": labels, "faults": faults, "row": labelled.row.id}
+
+
+def without_sources(labelled: Labelled) -> Labelled:
+    """A conversation may have no sources. Small talk is still no claim there, and a fact is unsupported."""
+    request = replace(labelled.request, index=SourceIndex([]))
+    is_fact = labelled.labels == SUPPORTED
+    return replace(labelled, request=request, labels=NEUTRAL if is_fact else NO_CLAIM, phrases=None if is_fact else [])
 
 
 def _fault_ranges(hypothesis: str, labelled: Labelled) -> list[tuple[int, int]] | None:
@@ -73,6 +83,8 @@ def bundles_of(rows: list[Row], name: str, wide_share: float, chance: random.Ran
             if chance.random() < SETS[name].claims_kept:
                 pairs = (make_pair(one, wide_share, chance) for one in family[:_PAIRS_A_BUNDLE])
                 yield list(filter(None, pairs))
+            if family[0].labels in (SUPPORTED, NO_CLAIM) and chance.random() < _WITHOUT_SOURCES:
+                yield list(filter(None, [make_pair(without_sources(family[0]), 0, chance)]))
 
 
 def draw(folder: Path, count: int, wide_share: float, seed: int) -> list[Pair]:

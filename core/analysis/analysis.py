@@ -7,6 +7,7 @@ from upheld.core.analysis import links, wording
 from upheld.core.analysis.actions import Action, read_action
 from upheld.core.analysis.code import Code, read_code
 from upheld.core.analysis.conflicts import Conflict, find_conflict
+from upheld.core.analysis.denials import denied_passage
 from upheld.core.analysis.evidence import restriction_after
 from upheld.core.analysis.figures.proposals import check_formula
 from upheld.core.analysis.figures.tracing import Trace, trace_figures
@@ -15,6 +16,7 @@ from upheld.core.analysis.qualifiers.attached import Attached
 from upheld.core.analysis.qualifiers.finding import qualifiers_of
 from upheld.core.analysis.updates import Update, find_update, is_in_a_change, without_old_rival
 from upheld.core.language import LEXICON
+from upheld.core.sources.passage import Passage
 from upheld.core.text.words import read_terms
 
 _FEW_TERMS = 4
@@ -93,6 +95,11 @@ class Analysis:
         """The one word in which it opposes a passage that it otherwise copies."""
         difference = wording.near_copy_difference(self.grounding) if self.has_evidence else None
         return None if difference and is_in_a_change(self.grounding, difference.claimed) else difference
+
+    @cached_property
+    def denied(self) -> Passage | None:
+        """What it says the sources are silent on."""
+        return denied_passage(self.grounding) if self.has_evidence else None
 
     @cached_property
     def conflict(self) -> Conflict | None:

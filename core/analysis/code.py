@@ -12,8 +12,8 @@ from upheld.core.text.ranges import Range
 
 _COMMENT_OR_PLACEHOLDER = regex.compile(r"(?m)(?:^|(?<=\s))(?:#|//|-- ).*$|<[\w -]{1,40}>")
 _PART = regex.compile(
-    r"(?<![\w-])(?P<flag>--?[A-Za-z][\w.-]*\w|-[A-Za-z]\b)|(?<![\w/:.])(?P<path>(?:/[\w.-]+)+)"
-    r"|(?P<name>[A-Za-z_]\w*)|(?P<number>\d+(?:\.\d+)*)"
+    r"(?<![\w-])(?P<flag>--?[A-Za-z][\w.-]*\w|-[A-Za-z]\b)|(?:(?<![\w/:.])|(?<=://[\w.:-]+))(?P<path>(?:/[\w.-]+)+)"
+    r"|(?P<name>[A-Za-z_]\w*)|(?P<number>\d+(?:\.\d+)*[A-Za-z]*)"
 )
 _DEFINED = regex.compile(r"(?m)^\s*(?:const |let |var )?(\w+) = |\b(?:as|def|class|for|function) (\w+)")
 # What follows a whole command on its line: nothing, a comment, closing quotes, or prose.

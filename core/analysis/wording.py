@@ -33,6 +33,7 @@ _MAY_REVERSE = LEXICON.words("implicit_negations") | {
     "but",
     "yet",
 }
+_OPENS_CONDITION = {"if", "when", "provided", "must", "who"}
 _NEAR_COPY = 0.6
 
 
@@ -105,7 +106,7 @@ def opposition(statement: Statement, passage: Passage, passage_terms: set[str]) 
         # With a negation on each side, or an "only" or "unless", the two may say the same thing differently.
         if len(flipped) == 1 and not (ours and theirs) and _is_plain(statement.words, passage.words, *flipped):
             return Difference("negation", statement.text, passage.text)
-        return None
+        return _loosened_condition(statement, passage)
     if ours != theirs & statement.terms.keys():
         return None
     spare = [word for word in passage.words if word.term and word.term not in statement.terms]
@@ -121,6 +122,17 @@ def opposition(statement: Statement, passage: Passage, passage_terms: set[str]) 
                 claimed = statement.text[missing[0].start : missing[-1].end]
                 return Difference("name", claimed, passage.text[run[0].start : run[-1].end])
     return None
+
+
+def _loosened_condition(statement: Statement, passage: Passage) -> Difference | None:
+    """ "If A and B" copied as "if A or B". Outside a condition, or under a negation, the two may mean the same."""
+    ours, theirs = ([word.lower for word in words] for words in (statement.words, passage.words))
+    changed = [at for at, pair in enumerate(zip(ours, theirs, strict=False)) if pair[0] != pair[1]]
+    if len(ours) != len(theirs) or len(changed) != 1 or any(map(is_negation, passage.words)):
+        return None
+    (at,) = changed
+    is_condition = not _OPENS_CONDITION.isdisjoint(ours[:at])
+    return Difference("antonym", "or", "and") if is_condition and (ours[at], theirs[at]) == ("or", "and") else None
 
 
 def are_opposites(first: Word, second: Word) -> bool:

@@ -19,6 +19,10 @@ _LEADING_PRONOUN = regex.compile(
     r"(?<!\b(?:used|designed|located|open|known|due|close|going|able|said|set|has|have|needs?|tends?|go|goes) )"
     r"(?:to|that)\b| takes .{1,30} to )"
 )
+_OTHER_THING = regex.compile(
+    r"[,;:]| \p{Lu}\p{Ll}| (?:the|your|our|their|its|his|her|him|them|it|that|what)\b"
+    r"| (?<!\b(?:is|was|are|were) |\d[^ ]* (?:\w+ )?)an? "  # "is a plan" and "$5 a month" name nothing new
+)
 _PREDICATE = regex.compile(r"\p{Ll}+(?:ed|able|ible)|free|open|safe|valid|ready|possible|necessary")
 _CLAUSE_BREAK = regex.compile(r"[,;:] (?:so |and |but )?| [-–—] |^(?i:so|and|but) ")
 _FURTHER_QUESTION = regex.compile(
@@ -39,7 +43,8 @@ _REFERRING = LEXICON.words("referring")
 _CONTINUING = LEXICON.words("continuing")
 _REFERS_WITHIN = 6
 _SHORT_SENTENCE = 6
-_LONGEST_SUBJECT = 8
+_COPULAS = ("is", "are", "was", "were")
+_SHORT_SUBJECT, _LONGEST_SUBJECT = 3, 8
 _LONGEST_FRAGMENT = 7
 
 
@@ -107,6 +112,14 @@ def subject_of(text: str) -> str | None:
     return None if regex.search(r"[,:;(\"“]", subject) else subject
 
 
+def sole_subject_of(text: str) -> str | None:
+    """The subject, where the sentence names nothing else that a pronoun in the next one could mean."""
+    subject = subject_of(text)
+    if not subject or subject.lower() in _REFERRING:
+        return None
+    return None if _OTHER_THING.search(text, len(subject)) else subject
+
+
 def opens_with_pronoun(text: str) -> bool:
     return bool(_LEADING_PRONOUN.match(text))
 
@@ -141,27 +154,43 @@ def as_statement(question: str, *, affirmed: bool) -> str | None:
     else:
         return None
     auxiliary = words[0].lower
-    if words[1].lower in PRONOUNS - {"this", "that"}:
-        position = 2
-    else:
-        starts = (at for at in range(2, len(words)) if _starts_predicate(clause, words, at))
-        fallbacks = (at for at in range(2, len(words)) if words[at].lower in PREPOSITIONS - {"of"})
-        position = next(starts, None) or next(fallbacks, len(words) - 1)
+    position = _predicate_position(clause, words)
+    if position is None:
+        return None
     subject, predicate = clause[words[1].start : words[position].start].strip(), clause[words[position].start :]
     if subject.lower() in ("i", "we"):
         subject, auxiliary = "you", {"am": "are", "was": "were"}.get(auxiliary, auxiliary)
     elif subject.lower() == "you":
         subject = "we"
     verb = auxiliary if affirmed else "cannot" if auxiliary == "can" else f"{auxiliary} not"
-    statement = question.removesuffix(clause) + f"{subject} {verb} {predicate}"
+    opening = question.removesuffix(clause)
+    statement = ("" if _is_asking(opening) else opening) + f"{subject} {verb} {predicate}"
     statement = _ASKER.sub(lambda word: _AS_ADDRESSED[word[0].lower().replace("’", "'")], statement)
     return statement[0].upper() + statement[1:]
+
+
+def _is_asking(text: str) -> bool:
+    return text.lower().partition(" ")[0] in QUESTION_WORDS - {"when"}
+
+
+def _predicate_position(question: str, words: list[Word]) -> int | None:
+    """None where it would be a guess: a reader makes more of the question itself than of a garbled statement."""
+    is_copula = words[0].lower in _COPULAS
+    is_pointer = words[1].lower in ("this", "that")
+    if words[1].lower in PRONOUNS and (not is_pointer or words[2].lower in DETERMINERS or len(words) == 3):
+        return 2
+    if start := next((at for at in range(2, len(words)) if _starts_predicate(question, words, at)), None):
+        return start
+    places = [at for at in range(2, len(words)) if words[at].lower in PREPOSITIONS - {"of"}]
+    if places:
+        return places[0] if is_copula and places[0] <= _SHORT_SUBJECT else None
+    return len(words) - 1 if len(words) <= _SHORT_SUBJECT + 2 else None
 
 
 def _starts_predicate(text: str, words: list[Word], position: int) -> bool:
     word, before = words[position], words[position - 1].lower
     if before in DETERMINERS or before in PREPOSITIONS or not text[word.start].islower():
         return False
-    if words[0].lower in ("is", "are", "was", "were"):
+    if words[0].lower in _COPULAS:
         return word.lower in ("a", "an", "the") or bool(_PREDICATE.fullmatch(word.lower))
     return word.lower in ("have", "be", "been") or word.term in _VERBS

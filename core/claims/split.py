@@ -126,10 +126,16 @@ class Splitter:
         background = ""
         is_elliptical = grammar.is_short(text) or not (self._has_opened or grammar.has_verb(text))
         if grammar.leans_back(text) or (is_elliptical and not sentence.context):
-            background = _opening(self._last_text()) if self._has_opened else self._question.asked
-        self._subject = grammar.subject_of(text)
+            background = self._antecedent(text) if self._has_opened else self._question.asked
+        self._subject = grammar.sole_subject_of(text)
         self._has_opened = self._has_opened or not grammar.is_short(text)
         self._add(replace(sentence, text=text, background=background))
+
+    def _antecedent(self, text: str) -> str:
+        """In a run of sentences that open with a pronoun, the one before the run names its subject."""
+        before = self._last_text()
+        is_run = grammar.opens_with_pronoun(text) and grammar.opens_with_pronoun(before)
+        return (is_run and self._found[-1].background) or _opening(before)
 
     def _reply_in(self, text: str) -> Reply | None:
         return None if self._has_opened else read_reply(self._question, text, self._answer)

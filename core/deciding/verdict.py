@@ -6,6 +6,7 @@ from upheld.core.claims.markers import Marker
 from upheld.core.deciding.claim_check import ClaimCheck, ScopedCheck
 from upheld.core.rules.catalogue import Rule
 from upheld.core.rules.finding import Finding, SourceSpan
+from upheld.core.rules.text import NO_EVIDENCE
 from upheld.core.schema.result import Check, Citation, Verdict
 
 CITATION_MISMATCH = "citation_mismatch"
@@ -19,7 +20,10 @@ def decide(claim: ClaimCheck, answer: str) -> tuple[Finding, list[Citation]]:
         current = _found(claim.current)
         return (current if current.contradicts else pending), []
     if _found(claim.current).rule is Rule.JUDGE_NO_CLAIM:
-        return _found(claim.current), []
+        # What a superseded source carries is a claim, whatever a judge makes of it with no evidence in sight.
+        if not (claim.superseded and _found(claim.superseded).rule is Rule.JUDGE_SUPPORTS):
+            return _found(claim.current), []
+        claim.current.finding = NO_EVIDENCE
     finding = _with_cited_support(claim, _over_time(claim))
     citations = [_citation(claim, finding, marker, answer) for marker in claim.statement.markers]
     markers = zip(claim.statement.markers, citations, strict=True)

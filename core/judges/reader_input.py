@@ -163,6 +163,8 @@ def _restated(found: Quantity, claimed: Quantity) -> str:
         claimed.bound.direction,
         claimed.kind,
     )
+    if is_same and (found.value, found.unit) == (claimed.value, claimed.unit) and claimed.text.count(" ") > 1:
+        return found.text  # "three further years" would put the claim's word into the source's mouth
     return claimed.text if is_same else f"{found.text} ({claimed.text})"
 
 

@@ -19,6 +19,7 @@ class Rule(Enum):
     NEGATION = "text.negation", "contradicted", "negation"
     ANTONYM = "text.antonym", "contradicted", "negation"
     NAME_SWAPPED = "text.name_swapped", "contradicted", "entity_mismatch"
+    FALSE_DENIAL = "text.false_denial", "contradicted", "negation"
     NUMBER_DIFFERS = "figure.number_differs", "contradicted", "number_mismatch"
     DATE_DIFFERS = "figure.date_differs", "contradicted", "date_mismatch"
     FIGURE_NOT_FOUND = "figure.not_found", "unsupported", "figure_not_found"

@@ -26,6 +26,7 @@ VETOES: Sequence[RuleFunction] = (
     figures.figure_not_found,
     fields.field_disagrees,
     text.altered_copy,
+    text.false_denial,
     qualifiers.plainly_dropped,
     conflicts.changed_later,
     conflicts.conflicting_sources,

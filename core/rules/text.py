@@ -42,6 +42,14 @@ def altered_copy(analysis: Analysis) -> Finding | None:
     return Finding(_DIFFERENCES[kind], explanation, spans_of("contradicts", [anchor]), (check,))
 
 
+def false_denial(analysis: Analysis) -> Finding | None:
+    if not analysis.denied:
+        return None
+    source = analysis.grounding.source_name(analysis.denied)
+    explanation = f"The claim says that the sources are silent on this, but {source} speaks of it."
+    return Finding(Rule.FALSE_DENIAL, explanation, spans_of("contradicts", [analysis.denied]))
+
+
 def plain_copy(analysis: Analysis) -> Finding | None:
     grounding = analysis.grounding
     if not (analysis.is_copy and stands_alone(grounding)):

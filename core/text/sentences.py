@@ -17,6 +17,7 @@ _HARD_BREAK = regex.compile(
 _WRAPPED_LINE = regex.compile(r"(?<=[^\r\n]{60}\w)[ \t]*\r?\n(?![^\r\n:]{1,30}:)")
 _WRAPPED_PARAGRAPH = regex.compile(r"[^\r\n]{50}\r?\n\p{Ll}")
 _FALSE_END = regex.compile(rf"(?r)\b(?:{LEXICON.source('abbreviations')})\.$")
+_WITHIN_INITIALS = regex.compile(r"(?<=\b\p{Lu}\.)\p{Lu}\.")  # the splitter cuts "non-U.S." in two
 _MARKER = (
     rf"\[[^\[\]\n]{{1,60}}\](?!\()|【[^】\n]{{1,60}}】|\((?:see )?{LEXICON.source('source_nouns')}[^()\n]{{1,40}}\)"
     r"|##\d{1,3}\$\$|<sup>[^<\n]{1,60}</sup>|\([\w-]{1,60}\.[a-z]{2,4}(?:, [\w. ]{1,20})?\)"
@@ -43,6 +44,8 @@ def split_sentences(text: str, block: Range) -> list[Range]:
         for boundary in sentencex.get_sentence_boundaries("en", flat):
             sentence = Range(start, line.start + boundary["end_index"]).trimmed(text)
             if sentence.start >= sentence.end or _FALSE_END.match(text, *sentence):
+                continue
+            if _WITHIN_INITIALS.match(text, sentence.end):
                 continue
             markers = _TRAILING_MARKERS.match(text, sentence.end, line.end)
             start = markers.end() if markers else sentence.end

@@ -6,6 +6,7 @@ from functools import cached_property
 import regex
 
 from upheld.core.analysis.figures.labels import OLD, Label, Wording, is_period, merged
+from upheld.core.claims.grammar import opens_with_pronoun, subject_of
 from upheld.core.claims.statement import Statement
 from upheld.core.language import LEXICON
 from upheld.core.quantities import Kind, Quantity, read_quantities
@@ -138,7 +139,9 @@ class ClaimedFigures:
         has_period = any(map(is_period, self._wording.keys))
         keys = Wording(self.statement.context, self.context_figures).keys
         # "It costs 140 a night" is about whatever the sentence before named.
-        keys |= set(read_terms(" ".join(_NAME.findall(self.statement.background))))
+        background = self.statement.background
+        subject = subject_of(background) if opens_with_pronoun(self.statement.text) else None
+        keys |= set(read_terms(" ".join([subject or "", *_NAME.findall(background)])))
         return {key for key in keys if not (has_period and is_period(key))}
 
     @cached_property
