@@ -22,6 +22,7 @@ _LEADING_CLAUSE = regex.compile(
     r"(?i)(?:(?:as|since|if|because|given|being) |I\b|we\b|my |our )[^?]{3,200}?(?:[,;:]| [-–—]) "
 )
 _TRAILING_CLAUSE = regex.compile(r"(?i)\b(?:(?:if|since|because|as|now that) (?:I|we|my|our)\b|as an? )[^?]+")
+_GUESSES = regex.compile(r"(?i)(?:is|are|was|were) (?:the|your|it|its) (?!.*\b(?:I|we|my|our|if|for|at|on)\b)")
 _OWNED = regex.compile(rf"(?i)\b(?:my|our) (?:[\w-]+ ){{1,3}}?{LEXICON.source('groups')}\b")
 _DOUBT = regex.compile(r"(?i)(?:\bnot|n['’]t|\bno longer|\bonly|\bjust for|\boutside|\bhave to be)\b[^,;.?]*")
 
@@ -44,6 +45,12 @@ class Question:
     @cached_property
     def figures(self) -> list[Quantity]:
         return read_quantities(self.text)
+
+    @cached_property
+    def guess(self) -> Quantity | None:
+        """The figure that the asker wants confirmed, as in "Is the fee $50?"."""
+        figures = read_quantities(self.asked) if _GUESSES.match(self.asked) else []
+        return next((one for one in figures if one.end == len(self.asked) - 1), None)
 
     @cached_property
     def asked(self) -> str:

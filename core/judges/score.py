@@ -7,6 +7,7 @@ from functools import cache
 from importlib.resources import files
 
 from upheld.core.analysis.analysis import Analysis
+from upheld.core.analysis.figures.rivals import Contest
 from upheld.core.model.process import PairScore
 from upheld.core.rules.opinions import unbacked_opinion
 from upheld.core.schema.result import DOUBT_LIMITS
@@ -94,6 +95,10 @@ def _alignment(analysis: Analysis, asserted: float) -> Features:
         "opinion": unbacked_opinion(grounding) is not None,
         "recomputed": any(trace.derivation for trace in analysis.traces),
         "figure_in_its_cell": any(one.matches and one.matches[0].cell and not one.rival for one in analysis.traces),
+        "far_fetched": max((one.derivation.luck for one in analysis.traces if one.derivation), default=0) ** 0.5,
+        "rival": max((_strength(one.contest) for one in analysis.traces if one.contest), default=0),
+        "miscount": any(one.miscounts for one in analysis.traces),
+        "unknown_code": bool(analysis.code and analysis.code.unknown),
         "structured": any(pick.cells for pick in grounding.evidence.needed),
         "reply": statement.form == "reply",
     }
@@ -103,6 +108,10 @@ def _alignment(analysis: Analysis, asserted: float) -> Features:
         "statements": math.log(min(len(request.statements), _MOST_STATEMENTS)),
         **{name: asserted * value for name, value in of_claims.items()},
     }
+
+
+def _strength(contest: Contest) -> float:
+    return max(math.log1p(contest.for_rival) - math.log1p(contest.for_match), 0) * (1 + contest.named)
 
 
 @dataclass(frozen=True)

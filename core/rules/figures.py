@@ -30,7 +30,7 @@ def figure_differs(analysis: Analysis) -> Finding | None:
         if trace.miscalculation:
             formula, result = trace.miscalculation
             return _miscalculated(grounding, trace, f"its own figures give {formula} = {result}", result)
-        if trace.rival and _is_outranked(trace, analysis.traces):
+        if trace.rival and _is_outranked(trace, analysis):
             return _differs(grounding, trace, trace.rival)
         if count := _sure_count(trace):
             return _miscalculated(grounding, trace, count.wording, str(count.size))
@@ -82,7 +82,7 @@ def _where_found(trace: Trace) -> str | None:
     return "Stated in the question, or in a source's title." if trace.given else None
 
 
-def _is_outranked(trace: Trace, traces: Sequence[Trace]) -> bool:
+def _is_outranked(trace: Trace, analysis: Analysis) -> bool:
     """Whether the rival fits so much better that no judge need be asked. bench/vetoes.py measures these margins."""
     contest = trace.contest
     if trace.sure_rival or contest is None:
@@ -90,7 +90,7 @@ def _is_outranked(trace: Trace, traces: Sequence[Trace]) -> bool:
     if trace.given or contest.for_match > _GREATEST_DOUBT * contest.for_rival:
         return False
     if trace.is_rival_quoted:
-        return contest.cover >= _SOME_OF_THE_LABEL and any(_are_swapped(trace, other) for other in traces)
+        return contest.cover >= _SOME_OF_THE_LABEL and any(_are_swapped(trace, other) for other in analysis.traces)
     match = next(iter(trace.matches or trace.bounded), None)
     is_named = contest.named >= _HALF_OF_THE_LABEL or not contest.rival.cell
     if trace.is_wording:
@@ -102,6 +102,10 @@ def _is_outranked(trace: Trace, traces: Sequence[Trace]) -> bool:
         return is_clear and contest.cover >= _MOST_OF_THE_LABEL
     if match is None:
         return is_named and contest.cover >= _MOST_OF_THE_LABEL and not trace.is_result
+    # A claim that joins two sentences has the words of one beside the date of the other.
+    is_drawn_on = any(one.passage in analysis.grounding.evidence.needed for one in trace.matches)
+    if trace.claimed.is_temporal and is_drawn_on and len(analysis.traces) > 2 and not match.cell:
+        return False
     if contest.is_by_time and (match.cell or not contest.rival.cell):
         return contest.cover >= _HALF_OF_THE_LABEL
     if match.cell and contest.rival.cell:

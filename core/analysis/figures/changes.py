@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import regex
 
+from upheld.core.analysis.figures.equations import equation_for
 from upheld.core.analysis.figures.labels import NEW, OLD, family, is_period
 from upheld.core.analysis.figures.steps import Step, Working
 from upheld.core.quantities import Kind, Quantity
@@ -29,6 +30,8 @@ class _Span(NamedTuple):
 def miscalculation(step: Step, working: Working) -> Miscalculation | None:
     """What the claim's own figures give for its change, if that is not what it says."""
     claimed, claim = working.claimed, step.claim
+    if equation := equation_for(step, working):
+        return None if equation.holds else Miscalculation(equation.formula, _reworded(claimed, abs(equation.value)))
     amounts = [one for one in step.workings if _is_plain(one) and one.claimed.kind is not Kind.PERCENT]
     changes = [one for one in amounts if claim.is_change(one.claimed)]
     levels = [one for one in amounts if one not in changes]

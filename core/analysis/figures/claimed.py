@@ -34,6 +34,7 @@ _WITHIN_A_RESULT = regex.compile(r"(?i) (?<!or )(?:more|fewer|extra) ")  # "two 
 _OPERATOR_BEFORE = regex.compile(r"(?r)(?:[÷×]| [+−/*]) $")
 _TOTALS, _LIMITING = LEXICON.pattern("totals"), LEXICON.pattern("limiting")
 _PROFIT, _LOSS = LEXICON.pattern("profit"), LEXICON.pattern("loss")
+_ANOTHER_PERIOD = LEXICON.pattern("another_period")
 _ABOUT_THE_ANSWER = LEXICON.pattern("about_the_answer")
 _ROUND_THE_CLOCK = regex.compile(r"\b24 ?[/x×] ?7\b")
 _NAME = regex.compile(r"(?<=\w )\p{Lu}\w+")
@@ -46,6 +47,8 @@ _LIST_NUMBER = regex.compile(r"\d{1,2}[.)]")
 @dataclass(frozen=True, eq=False)
 class ClaimedFigures:
     statement: Statement
+    year_in_focus: int | None = None
+    """The one year that the question, or the answer so far, is about."""
     _labels: dict[int, Label] = field(default_factory=dict)
 
     @cached_property
@@ -82,6 +85,8 @@ class ClaimedFigures:
             own = self._wording.label(figure)
             # What something changed from belongs to an earlier period than the heading's.
             around = {key for key in self._context_keys if not (OLD in own and is_period(key))}
+            if self._is_of_the_year_in_focus(figure, own):
+                around.add(f"#year {self.year_in_focus}")
             self._labels[figure.start] = merged(own, around, _CONTEXT)
         return self._labels[figure.start]
 
@@ -128,6 +133,11 @@ class ClaimedFigures:
         text = self.statement.text
         is_level = figure.value > 0 and figure.kind in (Kind.MONEY, Kind.NUMBER) and not self.is_result(figure)
         return is_level and bool(_PROFIT.search(text, 0, figure.start)) and not _LOSS.search(self.statement.reading)
+
+    def _is_of_the_year_in_focus(self, figure: Quantity, label: Label) -> bool:
+        is_undated = not any(map(is_period, self.keys)) and not _ANOTHER_PERIOD.search(self.statement.reading)
+        is_level = not (figure.is_temporal or OLD in label or self.is_change(figure))
+        return self.year_in_focus is not None and is_undated and is_level
 
     @cached_property
     def _wording(self) -> Wording:

@@ -22,6 +22,8 @@ _SHORTEST_ITEM_GAP = 3
 _IN_ALL = regex.compile(r"(?i)\b(?:there (?:are|were)|ha(?:s|ve)|found|all) $")
 _NARROWED = regex.compile(r"(?i)(?: [\w-]+){0,3} (?:that|which|who|with|without|where|over|under|other|more|left)\b")
 _ASIDE = regex.compile(r"(?i)\b(?:the|these|those|your|our|their|its|both|other|of|for|between|all) $")
+_NAME = r"(?P<name>\p{Lu}[\w-]+(?: \p{Lu}[\w-]+){0,2})"
+_NAMED_LIST = regex.compile(rf"\b(?P<noun>\p{{L}}+s)(?: are| were|:)? (?:{_NAME}, ){{1,20}}(?:{_NAME} )?and {_NAME}")
 _ASIDE_AFTER = regex.compile(r"[,;(]| and ")
 
 
@@ -53,7 +55,7 @@ def counts_for(grounding: Grounding, sources: SourceFigures, claim: ClaimedFigur
         *_own_list(grounding, claimed),
         *(count for table in tables for count in _rows(sources, table, claim, nouns)),
         *_values(sources, nouns),
-        *(_source_lists(grounding) if claim.is_tally(claimed) or noun else ()),
+        *(_source_lists(grounding, noun) if claim.is_tally(claimed) or noun else ()),
     ]
     is_of_all = _IN_ALL.search(claim.statement.text[: claimed.start]) and not _NARROWED.match(
         claim.statement.text, claimed.end
@@ -152,7 +154,7 @@ def _values(sources: SourceFigures, nouns: set[str]) -> Iterator[Count]:
                     yield Count(size, f"{cell.name} lists {size}", is_of_the_noun=True)
 
 
-def _source_lists(grounding: Grounding) -> Iterator[Count]:
+def _source_lists(grounding: Grounding, noun: str | None) -> Iterator[Count]:
     """The items under a source's lead-in, and a list within a sentence."""
     for passage in grounding.evidence.needed:
         lead_in = passage if passage.text.endswith(":") else next(reversed(passage.above), None)
@@ -163,4 +165,6 @@ def _source_lists(grounding: Grounding) -> Iterator[Count]:
         for text in [cell.value for cell in passage.cells] or [passage.text]:
             if ", " in text and (" and " in text or passage.cells):
                 size = text.replace(", and ", " and ").replace(" and ", ", ").count(", ") + 1
-                yield Count(size, f"the source lists {size}")
+                named = _NAMED_LIST.search(text)
+                is_of_the_noun = bool(named and stem(named["noun"]) == noun and len(named.captures("name")) == size)
+                yield Count(size, f"the source lists {size}", is_of_the_noun)

@@ -52,6 +52,11 @@ def period_keys(moment: Quantity) -> Iterator[str]:
             yield f"#{end.kind} {end.value}"
 
 
+def years_of(figures: Iterable[Quantity]) -> set[int]:
+    keys = (key for figure in figures if figure.is_temporal for key in period_keys(figure))
+    return {int(key.removeprefix("#year ")) for key in keys if key.startswith("#year")}
+
+
 def family(figure: Quantity) -> str:
     """Figures of one family can be mistaken for each other."""
     if figure.kind in (Kind.NUMBER, Kind.MONEY):

@@ -78,6 +78,17 @@ def contest(
     return Contest(rival, for_rival, for_match, better[rival] - for_rival, known, named, is_by_time)
 
 
+def plainer_field(label: Label, match: Figure, sources: SourceFigures) -> Figure | None:
+    """Beside a match under "basic economy", the field "economy", where the claim does not say "basic"."""
+    ours = sources.keys(match.cell.name) if match.cell else set()
+    for other in sources.row(match):
+        theirs = sources.keys(other.cell.name) if other.cell else set()
+        is_plainer = theirs < ours and label.keys().isdisjoint(ours - theirs)
+        if is_plainer and any(label.get(key, 0) >= _OWN_CLAUSE for key in theirs) and _are_alike_cells(match, other):
+            return other
+    return None
+
+
 def _times(label: Label, prefix: str) -> set[str]:
     return {key for key, weight in label.items() if key.startswith(prefix) and weight > _NAMED}
 

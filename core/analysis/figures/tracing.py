@@ -8,11 +8,11 @@ import regex
 
 from upheld.core.analysis.figures.changes import Miscalculation, miscalculation
 from upheld.core.analysis.figures.counting import Count, counts_for
-from upheld.core.analysis.figures.labels import Label
+from upheld.core.analysis.figures.labels import Label, merged
 from upheld.core.analysis.figures.locating import agreement
 from upheld.core.analysis.figures.periods import swapped_period
 from upheld.core.analysis.figures.rankings import ranking
-from upheld.core.analysis.figures.rivals import Contest, contest, may_be_mistaken
+from upheld.core.analysis.figures.rivals import Contest, contest, may_be_mistaken, plainer_field
 from upheld.core.analysis.figures.source_figures import is_value
 from upheld.core.analysis.figures.steps import Working
 from upheld.core.analysis.figures.tiers import placing
@@ -20,13 +20,14 @@ from upheld.core.analysis.figures.workings import workings_of
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.quantities import Agreement, Bound, Derivation, Kind, Quantity, compare, read_quantities
 from upheld.core.sources.passage import Figure, Passage
-from upheld.core.text.words import stem
+from upheld.core.text.words import is_negation, read_terms, read_words, stem
 
 _MOST_COMPARED = 60
 _MOST_MATCHES = 8
 _MOST_COUNTS_SHOWN = 2
 _LEAST_LEAD = 1.5
 _WHOLE_LABEL = 0.9
+_ENDS = regex.compile(r"[.!]*$")
 
 
 @dataclass(frozen=True)
@@ -123,7 +124,7 @@ class _Tracer:
             claimed,
             matches,
             self._in_scope(working.located.bounded),
-            given=not matches and (working.is_asked or self._is_in_a_title(claimed)),
+            given=not matches and ((working.is_asked and not self._affirms_a_guess(claimed)) or self._is_in_a_title(claimed)),
             is_wording=claimed.weak or claim.is_tally(claimed),
             is_result=claim.is_result(claimed),
         )
@@ -134,6 +135,10 @@ class _Tracer:
             trace = replace(trace, matches=(trace.rival, *matches), contest=None)
         if matches and all(match.quantity.value < 0 for match in matches) and claim.is_called_a_profit(claimed):
             return replace(trace, matches=(), sure_rival=matches[0])
+        said = merged(claim.label(claimed), read_terms(self._grounding.statement.background), 0)
+        plainer = [plainer_field(said, match, self._sources) for match in matches]
+        if matches and all(plainer):
+            return replace(trace, sure_rival=plainer[0])
         if not trace.given and (wrong := miscalculation(self._step, working)):
             return replace(trace, miscalculation=wrong, remark=f"{wrong.formula} = {wrong.result}")
         if not trace.matches or trace.rival or trace.is_wording:
@@ -220,6 +225,12 @@ class _Tracer:
         rival = placed.outcome if is_other and not is_quoted else None
         contest = None if placed.outcome in trace.matches else trace.contest
         return replace(trace, remark=placed.wording, sure_rival=rival, contest=contest)
+
+    def _affirms_a_guess(self, claimed: Quantity) -> bool:
+        """ "Is the fee $50?" does not establish the fee, so "The fee is $50" needs a source."""
+        guess, statement = self._grounding.request.question.guess, self._grounding.statement
+        is_affirmed = not any(map(is_negation, read_words(statement.reading))) and len(statement.figures) == 1
+        return bool(guess and is_affirmed and compare(claimed, guess).supports and _ENDS.match(statement.text, claimed.end))
 
     def _is_in_a_title(self, claimed: Quantity) -> bool:
         sources = [self._sources.index.sources[pick.source] for pick in self._evidence.picks]

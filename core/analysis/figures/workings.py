@@ -6,6 +6,8 @@ from itertools import islice
 
 from upheld.core.analysis.figures.changes import miscalculation
 from upheld.core.analysis.figures.claimed import LARGEST_TALLY, ClaimedFigures
+from upheld.core.analysis.figures.equations import written_sum
+from upheld.core.analysis.figures.labels import years_of
 from upheld.core.analysis.figures.locating import locate
 from upheld.core.analysis.figures.rivals import fit
 from upheld.core.analysis.figures.source_figures import SourceFigures
@@ -95,8 +97,14 @@ class Workings:
         return self._steps[place]
 
     def _located(self, statement: Statement) -> Step:
-        claim = ClaimedFigures(statement)
+        claim = ClaimedFigures(statement, self._year_in_focus(statement))
         return Step(claim, [working for figure in claim.figures for working in self._workings(claim, figure)])
+
+    def _year_in_focus(self, statement: Statement) -> int | None:
+        place = self._places.get(statement.range, 0)
+        before = (one.figures for one in reversed(self._statements[max(place - _NEARBY_STATEMENTS, 0) : place]))
+        years = next(filter(None, map(years_of, (*before, self._asked))), set[int]())
+        return years.pop() if len(years) == 1 else None
 
     def _workings(self, claim: ClaimedFigures, figure: Quantity) -> list[Working]:
         located = locate(figure, claim.keys, self.sources, self._tolerance)
@@ -126,7 +134,7 @@ class Workings:
             open_figures = [one for one in step.workings if not (one.is_established or one.claimed.weak)]
             for working in open_figures:
                 if not miscalculation(step, working):
-                    working.derivation = self._recompute(step, working.claimed)
+                    working.derivation = written_sum(step, working) or self._recompute(step, working.claimed)
             if len(open_figures) < 2 or not any(working.derivation for working in open_figures):
                 break
         self._failures += sum(not (one.is_established or one.claimed.weak) for one in step.workings)
