@@ -7,7 +7,7 @@ import argparse
 import json
 import random
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -26,11 +26,13 @@ Pair = dict[str, Any]
 # Readers see a vetoed claim only when the figure rules are switched off.
 _VETOED_KEPT = 0.2
 _PLAINLY_A_CLAIM = 0.5
+_DELETION_CHARS = 2
 _PAIRS_A_BUNDLE = 4
 _WITHOUT_SOURCES = 0.025
 
 
-def make_pair(labelled: Labelled, wide_share: float, chance: random.Random) -> Pair | None:
+def make_pair(labelled: Labelled, width: float, chance: random.Random) -> Pair | None:
+    """`width` is how much of a claim may be covered word for word, and still get the wide evidence."""
     analysis, labels = analyse(labelled.request, labelled.position), labelled.labels
     if veto(analysis) and chance.random() > _VETOED_KEPT:
         return None
@@ -39,8 +41,7 @@ def make_pair(labelled: Labelled, wide_share: float, chance: random.Random) -> P
     is_plainly_a_claim = labels == FAITHFUL and is_sentence and coverage >= _PLAINLY_A_CLAIM
     if is_plainly_a_claim or (labelled.is_good and not analysis.may_assert_nothing):
         labels = SUPPORTED
-    # More evidence matters most to claims that are not covered word for word.
-    is_wide = labels != NO_CLAIM and chance.random() < wide_share * 2 * (1.1 - coverage)
+    is_wide = labels != NO_CLAIM and coverage < width
     premise, hypothesis = reader_input(analysis.widened() if is_wide else analysis)
     faults = None if labels == QUALIFIER else _fault_ranges(hypothesis, labelled)
     return {"premise": premise, "hypothesis": hypothesis, "labels": labels, "faults": faults, "row": labelled.row.id}
@@ -76,15 +77,35 @@ def bundles_of(rows: list[Row], name: str, wide_share: float, chance: random.Ran
         seen = set()
         for one in label_statements(read_group(group)):
             wording = (one.request.question.text, one.statement.reading, one.is_good)
-            if wording not in seen and (not one.is_good or chance.random() < SETS[name].faithful_kept):
+            if (
+                wording not in seen
+                and not _is_misplaced(one)
+                and (not one.is_good or chance.random() < SETS[name].faithful_kept)
+            ):
                 families[one.row.twin_of or one.row.id, one.position].append(one)
             seen.add(wording)
         for family in families.values():
             if chance.random() < SETS[name].claims_kept:
-                pairs = (make_pair(one, wide_share, chance) for one in family[:_PAIRS_A_BUNDLE])
-                yield list(filter(None, pairs))
+                width = 1.1 - chance.random() / 2 / wide_share if wide_share else 0
+                yield _distinct(make_pair(one, width, chance) for one in family[:_PAIRS_A_BUNDLE])
             if family[0].labels in (SUPPORTED, NO_CLAIM) and chance.random() < _WITHOUT_SOURCES:
                 yield list(filter(None, [make_pair(without_sources(family[0]), 0, chance)]))
+
+
+def _is_misplaced(one: Labelled) -> bool:
+    """Where a condition's whole sentence is replaced or deleted, the fault lies in the claim before it."""
+    if one.labels != QUALIFIER or not one.row.twin_of:
+        return False
+    (first, last, _), (start, end) = one.row.faults[0], one.statement.range
+    return first <= start and not start + _DELETION_CHARS < last < end - _DELETION_CHARS
+
+
+def _distinct(pairs: Iterable[Pair | None]) -> list[Pair]:
+    """A twin that reads just as its faithful claim does would teach both labels for one text."""
+    first: dict[tuple[str, str], Pair] = {}
+    for pair in filter(None, pairs):
+        first.setdefault((pair["premise"], pair["hypothesis"]), pair)
+    return list(first.values())
 
 
 def draw(folder: Path, count: int, wide_share: float, seed: int) -> list[Pair]:

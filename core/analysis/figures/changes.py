@@ -11,6 +11,7 @@ from upheld.core.quantities import Kind, Quantity
 from upheld.core.quantities.scales import magnitude, scale_of
 from upheld.core.quantities.targets import Target
 
+_TURN = regex.compile(r";|\b(?:but|yet|while|whereas|although|though)\b")
 _BESIDE = regex.compile(r"[,( ]+(?:or |which is |that is )?")
 
 
@@ -39,6 +40,9 @@ def miscalculation(step: Step, working: Working) -> Miscalculation | None:
     if len(changes) > 1 or not _is_plain(working) or not all(one.is_established for one in levels):
         return None
     if len({(family(one.claimed), one.claimed.unit, one.claimed.rates) for one in amounts}) != 1:
+        return None
+    places = [one.claimed.start for one in (*amounts, working)]
+    if _TURN.search(claim.statement.text, min(places), max(places)):  # what follows has a subject of its own
         return None
     ends = _ends(step, levels)
     if changes == [working]:

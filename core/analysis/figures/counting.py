@@ -93,14 +93,16 @@ def _own_list(grounding: Grounding, claimed: Quantity) -> Iterator[Count]:
     lead_in = grounding.statement
     if not lead_in.text.endswith(":"):
         return
-    size, last = 0, lead_in
+    answer, depths, last = grounding.request.answer, [], lead_in
     for statement in _after(grounding):
         if lead_in.text[-40:] not in statement.context and statement.range.start - last.range.end > 1:
             break
         is_item = statement.form == "row" or statement.range.start - last.range.end >= _SHORTEST_ITEM_GAP
-        size += is_item and statement.context.endswith(lead_in.text[-40:])
+        if is_item and statement.context.endswith(lead_in.text[-40:]):
+            line = answer[answer.rfind("\n", 0, statement.range.start) + 1 : statement.range.start]
+            depths.append(len(line) - len(line.lstrip()))
         last = statement
-    if size > 1:
+    if (size := depths.count(min(depths, default=0))) > 1:
         yield Count(
             size, f"the answer lists {size}", is_of_the_noun=bool(claimed.noun), is_whole=_announces(lead_in, claimed)
         )

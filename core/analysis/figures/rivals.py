@@ -98,6 +98,10 @@ def may_be_mistaken(
 ) -> bool:
     """Whether the figure is of the same kind of thing as the claim's, beyond being comparable as a number."""
     found = figure.quantity
+    if claimed.kind is Kind.PERCENT and found.kind is not Kind.PERCENT and not (match and match.cell):
+        return False
+    if claimed.noun == "times" and not claimed.rates and (figure.cell or found.noun != "times"):
+        return False
     if figure.cell and not is_value(figure):  # a column's name is a label
         return False
     if (claimed.kind, found.kind) == (Kind.DATE, Kind.YEAR) or found.text.startswith("00"):
@@ -105,6 +109,8 @@ def may_be_mistaken(
     if claimed.kind in (Kind.NUMBER, Kind.MONEY) and not claimed.value and not claimed.noun:  # a scale, as in "$000"
         return False
     if match and claimed.kind is Kind.MONEY and not figure.cell and not _is_near_in_size(claimed, found):
+        return False
+    if match and match.cell and claimed.text.isalpha() and not claimed.noun:  # "seven of the eight" is no cell
         return False
     if match and match.cell and is_value(match) and any(map(str.isdigit, claimed.text)):
         if _times(sources.label(figure), "#year") and not _times(sources.label(match), "#year"):

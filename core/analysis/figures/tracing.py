@@ -124,7 +124,8 @@ class _Tracer:
             claimed,
             matches,
             self._in_scope(working.located.bounded),
-            given=not matches and ((working.is_asked and not self._affirms_a_guess(claimed)) or self._is_in_a_title(claimed)),
+            given=not matches
+            and ((working.is_asked and not self._affirms_a_guess(claimed)) or self._is_in_a_title(claimed)),
             is_wording=claimed.weak or claim.is_tally(claimed),
             is_result=claim.is_result(claimed),
         )
@@ -153,8 +154,6 @@ class _Tracer:
     def _with_contest(self, trace: Trace, label: Label) -> Trace:
         claimed, sources = trace.claimed, self._sources
         match = next(iter(trace.matches or trace.bounded), None)
-        if claimed.noun == "times" and not claimed.rates and not regex.search(r"\d|times", claimed.text):  # "doubled"
-            return trace
         if match and self._step.claim.is_operand(claimed):
             return trace
 
@@ -230,7 +229,9 @@ class _Tracer:
         """ "Is the fee $50?" does not establish the fee, so "The fee is $50" needs a source."""
         guess, statement = self._grounding.request.question.guess, self._grounding.statement
         is_affirmed = not any(map(is_negation, read_words(statement.reading))) and len(statement.figures) == 1
-        return bool(guess and is_affirmed and compare(claimed, guess).supports and _ENDS.match(statement.text, claimed.end))
+        return bool(
+            guess and is_affirmed and compare(claimed, guess).supports and _ENDS.match(statement.text, claimed.end)
+        )
 
     def _is_in_a_title(self, claimed: Quantity) -> bool:
         sources = [self._sources.index.sources[pick.source] for pick in self._evidence.picks]

@@ -87,7 +87,9 @@ class Workings:
             or self._derive(step, claimed, around.luck, around.groups(self._asked), 3)
         )
 
-    def _derive(self, step: Step, claimed: Quantity, luck: Luck, groups: Iterable[Group], most_steps: int) -> Derivation | None:
+    def _derive(
+        self, step: Step, claimed: Quantity, luck: Luck, groups: Iterable[Group], most_steps: int
+    ) -> Derivation | None:
         scales, sense = self.sources.unstated_scales, step.claim.sense(claimed)
         return derive(claimed, groups, self._tolerance, luck=luck, most_steps=most_steps, scales=scales, sense=sense)
 
@@ -102,8 +104,8 @@ class Workings:
 
     def _year_in_focus(self, statement: Statement) -> int | None:
         place = self._places.get(statement.range, 0)
-        before = (one.figures for one in reversed(self._statements[max(place - _NEARBY_STATEMENTS, 0) : place]))
-        years = next(filter(None, map(years_of, (*before, self._asked))), set[int]())
+        before = self._statements[max(place - _NEARBY_STATEMENTS, 0) : place]
+        years = years_of([*self._asked, *(figure for one in before for figure in one.figures)])
         return years.pop() if len(years) == 1 else None
 
     def _workings(self, claim: ClaimedFigures, figure: Quantity) -> list[Working]:

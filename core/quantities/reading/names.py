@@ -64,7 +64,13 @@ def is_in_name(tokens: Tokens, index: int, lexicon: Lexicon) -> bool:
         is_version = "." in tokens.words[index] and lexicon.version_words.before(tokens, index)
         # Extracted text loses spaces: "limited to1500 mg".
         is_run_together = len(tokens.words[index - 1]) > 1 and tokens.raw[index - 1] in lexicon.prepositions
-        return not (is_separator or is_run_together or is_fiscal_year or is_version or lexicon.currency_signs.before(tokens, index))
+        return not (
+            is_separator
+            or is_run_together
+            or is_fiscal_year
+            or is_version
+            or lexicon.currency_signs.before(tokens, index)
+        )
     hyphenated = tokens.words[index - 1] in ("-", "‑") and tokens.is_glued(index - 1) and tokens.is_word(index - 2)
     return hyphenated and index - 2 >= tokens.floor and tokens.words[index - 2] not in lexicon.figure_prefixes
 
