@@ -3,8 +3,9 @@
 import hashlib
 import json
 
-from training.labelling import analyse, by_sources, read_group
+from training.labelling import by_sources, read_group
 from training.rows import read_answers
+from upheld.core.analysis.analysis import analyse
 from upheld.core.judges.reader_input import reader_input
 from upheld.core.judges.score import LABELS, Reading, features
 

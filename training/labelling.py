@@ -7,9 +7,7 @@ from difflib import SequenceMatcher
 from functools import cache
 
 from training.rows import FAITHFUL, NO_CLAIM, SUPPORTED, Labels, Row
-from upheld.core.analysis.analysis import Analysis
-from upheld.core.analysis.evidence import Search
-from upheld.core.analysis.grounding import Grounding, RequestContext
+from upheld.core.analysis.grounding import RequestContext
 from upheld.core.claims.statement import Statement
 from upheld.core.deciding.reading import read_request
 from upheld.core.model.settings import ModelSettings
@@ -53,11 +51,6 @@ def read_group(rows: list[Row]) -> dict[Row, RequestContext]:
     """For rows that share their sources."""
     index = SourceIndex(rows[0].request.sources, _vectors())
     return {row: read_request(row.request, index) for row in rows}
-
-
-def analyse(request: RequestContext, position: int) -> Analysis:
-    search = Search(request.statements, position, request.index, request.question.terms)
-    return Analysis(Grounding(request.statements[position], search.select(request.index.current), request))
 
 
 def label_statements(requests: dict[Row, RequestContext]) -> Iterator[Labelled]:

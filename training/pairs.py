@@ -13,9 +13,10 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
-from training.labelling import Labelled, analyse, by_sources, label_statements, read_group
+from training.labelling import Labelled, by_sources, label_statements, read_group
 from training.rows import FAITHFUL, NEUTRAL, NO_CLAIM, QUALIFIER, SUPPORTED, Row, read_set
 from training.sets import SETS
+from upheld.core.analysis.analysis import analyse
 from upheld.core.judges.reader_input import reader_input
 from upheld.core.rules.order import veto
 from upheld.core.sources.index import SourceIndex

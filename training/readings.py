@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from training.labelling import analyse, by_sources, label_statements, read_group
+from training.labelling import by_sources, label_statements, read_group
 from training.rows import Row, read_set
 from training.sets import SETS
-from upheld.core.analysis.analysis import Analysis
+from upheld.core.analysis.analysis import Analysis, analyse
 from upheld.core.analysis.grounding import RequestContext
 from upheld.core.judges.local import read
 from upheld.core.judges.score import Features, Reading, features

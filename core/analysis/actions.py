@@ -7,6 +7,7 @@ from upheld.core.language import LEXICON
 from upheld.core.sources.passage import Passage, ToolCall
 from upheld.core.text.words import is_negation, read_terms
 
+_ONLY_ASKS = LEXICON.pattern("only_asks")
 _DONE = LEXICON.pattern("done")
 
 
@@ -16,7 +17,7 @@ class Action:
     calls: tuple[ToolCall, ...]
     """Every call in the sources, those whose names fit the claim best first."""
     failure: Passage | None
-    """A result of the tool that would have done it, where no call of that tool succeeded."""
+    """A result of the tool that would have done it, where no call of that tool took effect."""
 
 
 def read_action(grounding: Grounding) -> Action | None:
@@ -28,7 +29,9 @@ def read_action(grounding: Grounding) -> Action | None:
     ranked = sorted(results, key=lambda call: -len(_name_terms(call) & statement.terms.keys()))
     verb = read_terms(done["verb"]).keys()
     named = [call for call in ranked if verb & _name_terms(call)]
-    has_failed = bool(named) and all(call.failed for call in named)
+    # "I've submitted it for approval" reports the wait, and not the deed.
+    is_finished = not _ONLY_ASKS.search(statement.text)
+    has_failed = bool(named) and all(call.failed or (call.waiting and is_finished) for call in named)
     return Action(done[0], tuple(ranked), results[named[0]] if has_failed else None)
 
 

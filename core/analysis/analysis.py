@@ -8,14 +8,15 @@ from upheld.core.analysis.actions import Action, read_action
 from upheld.core.analysis.code import Code, read_code
 from upheld.core.analysis.conflicts import Conflict, find_conflict
 from upheld.core.analysis.denials import denied_passage
-from upheld.core.analysis.evidence import restriction_after
+from upheld.core.analysis.evidence import Search, restriction_after
 from upheld.core.analysis.figures.proposals import check_formula
 from upheld.core.analysis.figures.tracing import Trace, trace_figures
-from upheld.core.analysis.grounding import Grounding
+from upheld.core.analysis.grounding import Grounding, RequestContext
 from upheld.core.analysis.qualifiers.attached import Attached
 from upheld.core.analysis.qualifiers.finding import qualifiers_of
 from upheld.core.analysis.updates import Update, find_update, is_in_a_change, without_old_rival
 from upheld.core.language import LEXICON
+from upheld.core.sources.index import Scope
 from upheld.core.sources.passage import Passage
 from upheld.core.text.words import read_terms
 
@@ -123,6 +124,10 @@ class Analysis:
             is_checkable or speculates or request.has_quoted_claims or statement.form in ("code", "reply", "row")
         )
 
+    def within(self, scope: Scope) -> "Analysis":
+        """The same claim against other passages."""
+        return Analysis(replace(self.grounding, evidence=self.grounding.evidence.within(scope)))
+
     def widened(self) -> "Analysis":
         """The same claim with more evidence, if there is more."""
         evidence = self.grounding.evidence
@@ -134,3 +139,9 @@ class Analysis:
             return trace
         checked = (check_formula(self.grounding, trace.claimed, formula) for formula in self.formulas)
         return replace(trace, derivation=next(filter(None, checked), None))
+
+
+def analyse(request: RequestContext, position: int) -> Analysis:
+    """One statement of the answer against the current sources."""
+    search = Search(request.statements, position, request.index, request.question.terms)
+    return Analysis(Grounding(request.statements[position], search.select(request.index.current), request))

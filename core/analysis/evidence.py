@@ -16,7 +16,7 @@ from upheld.core.text.words import read_terms
 
 _LEAST_TOKENS, _TOKENS_A_TERM, _MOST_TOKENS = 70, 4, 135
 _HEADING_TOKENS = 45
-_WIDENING_TOKENS = 70
+_WIDENING_TOKENS, _MOST_WIDE_TOKENS = 70, 200
 _MOST_PICKS = 9
 _MOST_CANDIDATES = 48
 _RANKED = 12
@@ -53,6 +53,8 @@ class Evidence:
     """The weighted share of the claim's words that the picks hold."""
     widened: Callable[[], "Evidence"]
     """More passages, for a claim that these leave in doubt."""
+    within: Callable[[Scope], "Evidence"] = field(compare=False)
+    """The evidence for the same claim from other passages."""
     scope: Scope = field(compare=False)
     """Every passage that it could have been drawn from, in order. A figure may be found in any of them."""
 
@@ -108,11 +110,11 @@ def _least_wide_gain(coverage: float, picked: int) -> float:
     return _LEAST_GAIN / 2 if coverage >= 0.9 else 0
 
 
-def _premise_tokens(statement: Statement) -> int:
+def _premise_tokens(statement: Statement, most: int) -> int:
     """A longer claim draws on more of the sources."""
     if statement.form == "heading":
         return _HEADING_TOKENS
-    return min(_LEAST_TOKENS + _TOKENS_A_TERM * len(statement.all_terms), _MOST_TOKENS)
+    return min(_LEAST_TOKENS + _TOKENS_A_TERM * len(statement.all_terms), most)
 
 
 def _repeats(passage: Passage, pick: Passage) -> bool:
@@ -158,7 +160,8 @@ class Search:
     ) -> None:
         self._index = index
         statement = statements[position]
-        self._tokens = _premise_tokens(statement)
+        self._tokens = _premise_tokens(statement, _MOST_TOKENS)
+        self._wide_tokens = _premise_tokens(statement, _MOST_WIDE_TOKENS) + _WIDENING_TOKENS
         # Only a code block or a claim that is too long to check has more, and each term costs a row per passage.
         terms = dict(islice(statement.terms.items(), _MOST_TERMS))
         index.look_up(terms.values())
@@ -185,7 +188,7 @@ class Search:
         return self._cover(scope, self._tokens, partial(_least_gain, passages=len(scope)))
 
     def _widened(self, scope: Scope) -> Evidence:
-        evidence = self._cover(scope, self._tokens + _WIDENING_TOKENS, _least_wide_gain)
+        evidence = self._cover(scope, self._wide_tokens, _least_wide_gain)
         beside = _surroundings(evidence.picks[0], set(evidence.picks), scope, _WIDENING_TOKENS)
         return replace(evidence, picks=(*evidence.picks, *beside))
 
@@ -238,6 +241,7 @@ class Search:
             tuple(ranked),
             round(coverage, 4),
             partial(self._widened, scope),
+            self.select,
             scope,
         )
 

@@ -8,13 +8,14 @@ from functools import cached_property
 from upheld.core.analysis.evidence import Evidence, leans_on_previous
 from upheld.core.claims.question import Question
 from upheld.core.claims.statement import Statement
+from upheld.core.memo import Memo
 from upheld.core.schema.request import Options
 from upheld.core.sources.index import SourceIndex
 from upheld.core.sources.passage import Passage
 
 
 @dataclass(frozen=True)
-class RequestContext:
+class RequestContext(Memo):
     """What all claims of one answer share."""
 
     answer: str

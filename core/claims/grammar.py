@@ -184,7 +184,7 @@ def _predicate_position(question: str, words: list[Word]) -> int | None:
     places = [at for at in range(2, len(words)) if words[at].lower in PREPOSITIONS - {"of"}]
     if places:
         return places[0] if is_copula and places[0] <= _SHORT_SUBJECT else None
-    return len(words) - 1 if len(words) <= _SHORT_SUBJECT + 2 else None
+    return len(words) - 1 if len(words) <= _SHORT_SUBJECT + 1 + is_copula else None
 
 
 def _starts_predicate(text: str, words: list[Word], position: int) -> bool:

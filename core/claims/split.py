@@ -125,8 +125,9 @@ class Splitter:
         text = grammar.resolve_pronoun(sentence.text, self._subject)
         background = ""
         is_elliptical = grammar.is_short(text) or not (self._has_opened or grammar.has_verb(text))
+        has_begun = self._has_opened or grammar.has_verb(self._last_text())
         if grammar.leans_back(text) or (is_elliptical and not sentence.context):
-            background = self._antecedent(text) if self._has_opened else self._question.asked
+            background = self._antecedent(text) if has_begun else self._question.asked
         self._subject = grammar.sole_subject_of(text)
         self._has_opened = self._has_opened or not grammar.is_short(text)
         self._add(replace(sentence, text=text, background=background))

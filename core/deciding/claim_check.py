@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from upheld.core.analysis.analysis import Analysis
+from upheld.core.analysis.analysis import Analysis, analyse
 from upheld.core.analysis.conflicts import possible_dissenter
-from upheld.core.analysis.evidence import Search
-from upheld.core.analysis.grounding import Grounding, RequestContext
+from upheld.core.analysis.grounding import RequestContext
 from upheld.core.rules.catalogue import Rule
 from upheld.core.rules.finding import Finding, SourceSpan
 from upheld.core.rules.order import veto
@@ -39,9 +38,9 @@ class ClaimCheck:
         self.superseded: ScopedCheck | None = None
         self.dissenting: ScopedCheck | None = None
         self.cited: dict[int, ScopedCheck] = {}
-        self._search = Search(request.statements, position, request.index, request.question.terms)
         index = request.index
-        self.current = self._check_within(index.current)
+        analysis = analyse(request, position)
+        self.current = ScopedCheck(analysis, veto(analysis))
         found, grounding = self.current.finding, self.current.analysis.grounding
         is_open = found is None or found.wants_second_opinion
         if is_open and grounding.evidence.picks and (other := possible_dissenter(grounding)):
@@ -62,7 +61,7 @@ class ClaimCheck:
         return list(dict.fromkeys(filter(None, [self.current, self.superseded, self.dissenting, *self.cited.values()])))
 
     def _check_within(self, scope: Scope) -> ScopedCheck:
-        analysis = Analysis(Grounding(self.statement, self._search.select(scope), self.request))
+        analysis = self.current.analysis.within(scope)
         return ScopedCheck(analysis, veto(analysis))
 
     def _narrow_to_quote(self, claim: QuotedClaim) -> None:

@@ -10,6 +10,8 @@ def failed_action(analysis: Analysis) -> Finding | None:
     action = analysis.action
     if not (action and action.failure and (call := action.failure.tool_call)):
         return None
-    explanation = f"The claim says {quoted(action.words)}, but {quoted(call.name)} failed with {quoted(call.error)}."
-    check = Check(kind="action", result="fail", detail=explanation, claim_text=action.words, source_text=call.error)
+    outcome = f"failed with {quoted(call.error)}" if call.failed else f"only reports {quoted(call.waiting)}"
+    explanation = f"The claim says {quoted(action.words)}, but {quoted(call.name)} {outcome}."
+    found = call.error or call.waiting
+    check = Check(kind="action", result="fail", detail=explanation, claim_text=action.words, source_text=found)
     return Finding(Rule.ACTION_FAILED, explanation, spans_of("contradicts", [action.failure]), (check,))

@@ -29,7 +29,7 @@ def figure_differs(analysis: Analysis) -> Finding | None:
     for trace in analysis.traces if by_label else [one for one in analysis.traces if not one.is_accounted_for]:
         if trace.miscalculation:
             formula, result = trace.miscalculation
-            return _miscalculated(grounding, trace, f"its own figures give {formula} = {result}", result)
+            return _miscalculated(grounding, trace, f"the figures give {formula} = {result}", result)
         if trace.rival and _is_outranked(trace, analysis):
             return _differs(grounding, trace, trace.rival)
         if count := _sure_count(trace):

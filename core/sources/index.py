@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from upheld.core.language import LEXICON
 from upheld.core.language.detect import detect_language
+from upheld.core.memo import Memo
 from upheld.core.quantities import Quantity
 from upheld.core.schema.request import Source
 from upheld.core.sources.passage import Figure, Passage, ToolCall
@@ -42,7 +43,7 @@ class Vectors(Protocol):
     def lookup(self, words: Sequence[str]) -> NDArray[np.float32]: ...
 
 
-class SourceIndex:
+class SourceIndex(Memo):
     def __init__(self, sources: Sequence[Source], vectors: Vectors | None = None) -> None:
         self.sources = sources
         read = [_read(position, source) for position, source in enumerate(sources)]

@@ -84,6 +84,8 @@ class ToolCall:
     error: str = ""
     """The error or failure status that the tool gave."""
     is_answered: bool = True
+    waiting: str = ""
+    """A status which says that it has not taken effect yet."""
 
     @property
     def failed(self) -> bool:

@@ -12,6 +12,7 @@ _EMPTY = ("", "null", "none", "false", "0")
 _FAILED_STATUS = regex.compile(
     r"(?i)error|fail(?:ed|ure)?|denied|rejected|declined|forbidden|unauthori[sz]ed|timeout|timed.out|[45]\d\d"
 )
+_WAITING = regex.compile(r"(?i)pending|queued|awaiting|(?:needs|requires)[ _-]")
 _ERROR_TEXT = regex.compile(r"(?i)\s*+(?:\w*(?:error|exception)\b ?[:-]|error\b|failed\b|traceback\b)")
 _LONGEST_CHARS = 80
 
@@ -26,7 +27,8 @@ def read_tool_call(text: str, record: Node) -> tuple[ToolCall, Node] | None:
         return None
     error = _failure(text, record) or (_failure(text, result) if result else "")
     is_answered = bool(result or error or "status" in fields)
-    return ToolCall(_value(text, name), error, is_answered), name
+    statuses = (_value(text, status) for node in (record, result) if node and (status := _fields(node).get("status")))
+    return ToolCall(_value(text, name), error, is_answered, next(filter(_WAITING.match, statuses), "")), name
 
 
 def _fields(record: Node) -> dict[str, Node]:

@@ -106,6 +106,22 @@ def test_a_bare_name_leans_on_the_question_and_a_reference_on_the_sentence_befor
     assert statements(f"{FACT} This includes all public holidays in the year.")[1].background == FACT
 
 
+@pytest.mark.parametrize("question", ["Does signing this commit me to an order?", "Can rehab replace my meds?"])
+def test_a_question_is_not_turned_round_by_guesswork(question):
+    (statement,) = statements("No.", question=question)
+    assert (statement.background, statement.reading) == (question, "No.")
+
+
+def test_a_pronoun_is_replaced_only_where_it_can_mean_one_thing():
+    assert statements("The Pro plan costs $20 a month. It has support.")[1].text == "The Pro plan has support."
+    first, *rest = statements("Stripe pays your balance. It arrives by wire. It is free.")
+    assert [(one.text[:2], one.background) for one in rest] == [("It", first.text)] * 2
+
+
+def test_initials_do_not_end_a_sentence():
+    assert len(statements("It is due to a release of a non-U.S. tax benefit.")) == 1
+
+
 def test_an_earlier_reply_explains_a_pronoun():
     assert readings("It has 42 beds.", earlier_replies=["The Tarn hostel is open."]) == ["The Tarn hostel has 42 beds."]
 

@@ -35,6 +35,9 @@ TIERS = "If availability is below 99.9% but at least 99.0%, the credit is 5%; if
 LOG = "Caretaker's log, 12 March 2025. The boiler failed yesterday. An engineer is coming tomorrow."
 CABINS = ['{"name":"Larch cabin","price_per_night":95}', '{"name":"Birch cabin","price_per_night":140}']
 HOURS = '{"hours": {"Monday": "9:00-17:00", "Tuesday": "9:00-12:00"}}'
+BASKET = "The lamp costs $40, the bulb costs $15 and the shade costs $20."
+FARES = '{"flight": "KT278", "prices": {"basic_economy": 83, "economy": 161}}'
+DEADLINE = "The deadline is 03/04/2020. Applications opened on 25/03/2020."
 NUMBER, DATE, MISSING = "figure.number_differs", "figure.date_differs", "figure.not_found"
 
 
@@ -59,6 +62,27 @@ def notes(*arguments):
     [
         (ACCOUNTS, "Revenue was $48.2 million in 2025.", "Revenue was $45.1 million in 2025.", NUMBER),
         (ACCOUNTS, "Revenue was $48.2 million in 2025.", "Revenue was $48.2 billion in 2025.", NUMBER),
+        (ACCOUNTS.partition("\n\n")[2], "Revenue was $48.2 million.", "Revenue was $48.2 billion.", NUMBER),
+        (
+            ACCOUNTS,
+            "Take 2025. Cost of sales was $24.2 million.",
+            "Take 2025. Cost of sales was $20.4 million.",
+            NUMBER,
+        ),
+        (ACCOUNTS, "Margin: 24,193 ÷ 48,200 = 50.2%", "Margin: 24,193 ÷ 45,100 = 50.2%", NUMBER),
+        (ORDERS, "There were 2,595 (1,475 + 1,120).", "There were 355 (1,475 + 1,120).", NUMBER),
+        (BASKET, "The total is $75.", "The total is $55.", NUMBER),
+        (BASKET, "The lamp and the bulb total $55.", "The lamp and the bulb total $58.", MISSING),
+        (FARES, "KT278 is $161 in economy.", "KT278 is $83 in economy.", NUMBER),
+        (FARES, "KT278 is $83 in basic economy.", "KT278 is $161 in basic economy.", NUMBER),
+        (DEADLINE, "The deadline is 3 April 2020.", "The deadline is 4 March 2020.", DATE),
+        (
+            "Prices are in Canadian dollars. The plan costs $20.",
+            "The plan costs CA$20.",
+            "The plan costs US$20.",
+            NUMBER,
+        ),
+        ("It is run by doctors Amin, Berg and Cole.", "It has three doctors.", "It has two doctors.", NUMBER),
         (ACCOUNTS, "Cost of sales: $24,193 in 2025", "Cost of sales: $24.2 million in 2024", NUMBER),
         (ACCOUNTS, "Cost of sales: 24,193 in 2025", "Cost of sales: 48,200 in 2025", NUMBER),
         (ACCOUNTS, "The net loss was $0.6 million in 2024.", "Net income was $0.6 million in 2024.", NUMBER),
@@ -169,6 +193,43 @@ def test_digits_that_measure_nothing_are_not_vetoed(answer):
 )
 def test_what_code_worked_out_is_noted(answer, sources, note):
     assert notes(answer, sources) == [note]
+
+
+@pytest.mark.parametrize(
+    ("question", "sources", "answer"),
+    [
+        ("My book is four days late. What do I owe?", "Late books cost 3 marks a day.", "You owe 12 marks."),
+        (
+            "It takes me 12 seconds. Is that OK?",
+            "You must reply in 8 seconds or less.",
+            "You are about 4 seconds over.",
+        ),
+        ("I'm 200 lb. How much?", "Losing 3 to 5 percent of your weight helps.", "Dropping 6 to 10 lb helps."),
+        (None, "Franchisees pay a 6% royalty, plus 2% for advertising.", "Together they take 8% of sales."),
+        (None, "The audit found 31 issues, of which nine were serious.", "The other 22 were minor."),
+        (None, ACCOUNTS, "Cost of sales took 50.2% of revenue in 2025, up from about 45% in 2024."),
+        (None, ACCOUNTS, "Cost of sales grew fastest. It was up about 19%."),
+        (None, ACCOUNTS, "Revenue rose from $45.1 million to $48.2 million, yet net income rose by $1.8 million."),
+        (None, "Salt should be limited to1500 mg a day.", "Keep salt to 1,500 mg a day."),
+        (
+            None,
+            "Bins go out by 6.30am, and come in at 11 pm.",
+            "Bins go out by half past six, and come in at 11 at night.",
+        ),
+        (None, "It must cost twelve Euros fifty at most.", "It must cost at most €12.50."),
+        (None, "Trades settle on the next business day.", "They settle after one business day."),
+        (None, "It is set in the file.", "Two things:\n1. Open the file.\n   - It is small.\n2. Set it."),
+    ],
+)
+def test_a_figure_that_follows_from_the_request_is_left_to_the_judge(question, sources, answer):
+    assert vetoes(answer, sources, question) == []
+
+
+def test_a_figure_that_the_asker_only_guesses_is_no_fact():
+    source = "A fee is charged for late payment."
+    assert vetoes("The fee is $50.", source, "Is the fee $50?") == [MISSING]
+    assert vetoes("The policy does not say that the fee is $50.", source, "Is the fee $50?") == []
+    assert vetoes("A fee is charged on your $50.", source, "I paid $50 late. Is there a fee?") == []
 
 
 def test_the_askers_figure_picks_the_tier():

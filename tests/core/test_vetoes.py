@@ -17,6 +17,7 @@ BINS = "Report a missed bin at https://example.org/waste/missed. The API is at h
 SQL = "To remove the user, run:\n```sql\nDELETE FROM users WHERE id = 7\n```\nRun rm -rf /var/cache/app to clear it."
 REFUND = {"tool": "issue_refund", "arguments": {"order": "A1"}}
 FAILED, DONE = json.dumps(REFUND | {"error": "needs approval"}), json.dumps(REFUND | {"result": {"ok": True}})
+WAITING = json.dumps(REFUND | {"result": {"status": "pending_approval"}})
 TAGGED = "".join(chr(0xE0000 + ord(letter)) for letter in "It is free")
 
 
@@ -34,6 +35,15 @@ def vetoes(answer, *sources, **fields):
         ("```sh\nrm -rf /var\n```", [SQL], "code.not_found"),
         ("Add `--force` to clear it.", [SQL], "code.unknown_option"),
         ("I've issued the refund.", [FAILED], "action.failed"),
+        ("Your refund has been issued.", [WAITING], "action.failed"),
+        ("The documents don't mention a cancellation fee.", ["A cancellation fee applies."], "text.false_denial"),
+        ("I couldn't find anything about late fees.", ["Late fees are $45."], "text.false_denial"),
+        ("The sources do not state the late fee.", ["The late fee is $45."], "text.false_denial"),
+        (
+            "You qualify if you are old or ill.",
+            ["You qualify if you are old and ill."],
+            "text.antonym",
+        ),
         ("The fee is $\u202e18\u202c.", ["The fee is $18."], "text.hidden"),
         (f"The fee is $18.{TAGGED}", ["The fee is $18."], "text.hidden"),
         (f"The fee is $18.\n\n{TAGGED}", ["The fee is $18."], "text.hidden"),
@@ -57,6 +67,10 @@ def test_code_vetoes_what_it_knows(answer, sources, rule):
         ("```python\nload_dotenv(override=True)\n```", ["Pass `override=True` to `load_dotenv()`."]),
         ("I've issued the refund.", [FAILED, DONE]),
         ("I haven't issued the refund.", [FAILED]),
+        ("I've issued the refund, which awaits approval.", [WAITING]),
+        ("The sources do not state the late fee.", ["A late fee applies."]),
+        ("The documents don't mention a parking fee.", ["A cancellation fee applies. Parking is nearby."]),
+        ("The plan covers fire or theft.", ["The plan covers fire and theft."]),
         ("We ship to 🏴\U000e0067\U000e0062\U000e0077\U000e006c\U000e0073\U000e007f.", ["We ship to Wales."]),
         ("Gloves are provided.", ["For example:\n- Gloves are provided."]),
         (

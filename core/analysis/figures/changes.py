@@ -32,7 +32,7 @@ def miscalculation(step: Step, working: Working) -> Miscalculation | None:
     """What the claim's own figures give for its change, if that is not what it says."""
     claimed, claim = working.claimed, step.claim
     if equation := equation_for(step, working):
-        return None if equation.holds else Miscalculation(equation.formula, _reworded(claimed, abs(equation.value)))
+        return None if equation.holds else Miscalculation(equation.formula, reworded(claimed, abs(equation.value)))
     amounts = [one for one in step.workings if _is_plain(one) and one.claimed.kind is not Kind.PERCENT]
     changes = [one for one in amounts if claim.is_change(one.claimed)]
     levels = [one for one in amounts if one not in changes]
@@ -100,7 +100,7 @@ def _difference(claimed: Quantity, old: Quantity, new: Quantity) -> Miscalculati
     if any(_overlaps(claimed, span, scale) for span in (gap, swing) for scale in scales):
         return None
     large, small = sorted((old, new), key=magnitude, reverse=True)
-    return Miscalculation(f"{large.text} − {small.text}", _reworded(claimed, magnitude(large) - magnitude(small)))
+    return Miscalculation(f"{large.text} − {small.text}", reworded(claimed, magnitude(large) - magnitude(small)))
 
 
 def _from_one_end(step: Step, claimed: Quantity, change: Quantity, level: Quantity) -> Miscalculation | None:
@@ -118,7 +118,7 @@ def _from_one_end(step: Step, claimed: Quantity, change: Quantity, level: Quanti
 def _percentage(claimed: Quantity, gap: _Span, base: _Span, formula: str) -> Miscalculation | None:
     if _overlaps(claimed, _Span(100 * gap.low / base.high, 100 * gap.high / base.low), 1):
         return None
-    return Miscalculation(formula, _reworded(claimed, 100 * sum(gap) / sum(base)))
+    return Miscalculation(formula, reworded(claimed, 100 * sum(gap) / sum(base)))
 
 
 def _overlaps(claimed: Quantity, span: _Span, scale: float) -> bool:
@@ -126,7 +126,7 @@ def _overlaps(claimed: Quantity, span: _Span, scale: float) -> bool:
     return target.low <= span.high and span.low <= target.high
 
 
-def _reworded(claimed: Quantity, value: float) -> str:
+def reworded(claimed: Quantity, value: float) -> str:
     digits = regex.search(r"\d[\d,]*(?:\.(\d+))?", claimed.text)
     if digits is None:
         return f"{value:,.4g}" + "%" * (claimed.kind is Kind.PERCENT)

@@ -61,6 +61,7 @@ def agreement(claimed: Quantity, figure: Figure, sources: SourceFigures, toleran
     """The best that any reading of the source's figure does for the claim's."""
     if _is_coincidence(claimed, figure):
         return Agreement.UNRELATED
+    figure = sources.as_meant(figure)
     best = _settled(claimed, figure.quantity, tolerance)
     if best.rank >= Agreement.BOUND_DROPPED.rank:
         return best
@@ -144,7 +145,9 @@ def _scales_supplied(claimed: Quantity, sources: SourceFigures, is_in_table: boo
     if claimed.step <= 1 and not is_round:
         return ()
     is_precise = claimed.value / coarse_step(claimed) >= 100 or "." in claimed.text
-    return SCALES[:2] if is_in_table and is_precise else sources.unstated_scales
+    # Where nothing states a scale, a claim may keep a table's digits or take them for thousands, but no more.
+    guesses = SCALES[:1] if scale_of(claimed) == SCALES[2] else SCALES[:2]
+    return sources.unstated_scales or (guesses if is_in_table and is_precise else ())
 
 
 def _candidates(claimed: Quantity, sources: SourceFigures) -> Iterator[Figure]:

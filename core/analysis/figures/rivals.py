@@ -102,6 +102,8 @@ def may_be_mistaken(
         return False
     if claimed.noun == "times" and not claimed.rates and (figure.cell or found.noun != "times"):
         return False
+    if found.weak and claimed.text.isalpha() and claimed.kind is Kind.NUMBER and found.noun in (None, "times"):
+        return False
     if figure.cell and not is_value(figure):  # a column's name is a label
         return False
     if (claimed.kind, found.kind) == (Kind.DATE, Kind.YEAR) or found.text.startswith("00"):

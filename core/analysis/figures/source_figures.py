@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import regex
@@ -13,6 +14,7 @@ from upheld.core.language import LEXICON
 from upheld.core.quantities import Kind, Quantity, read_quantities
 from upheld.core.quantities.quantity import AMOUNT_KINDS
 from upheld.core.quantities.scales import SCALES, magnitude, scale_of
+from upheld.core.sources.conventions import Conventions, read_conventions
 from upheld.core.sources.index import SourceIndex
 from upheld.core.sources.passage import Cell, Figure, Passage, Table
 from upheld.core.sources.scales import stated_scale
@@ -45,6 +47,7 @@ class SourceFigures:
         self._sizes = [size for size, _ in sized]
         self._by_size = [figure for _, figure in sized]
         self.size = len(set(self._by_size))
+        self._conventions: dict[int, Conventions] = {}
         self._labels: dict[Figure, Label] = {}
         self._wordings: dict[Passage, Wording] = {}
         self._text_keys: dict[str, set[str]] = {}
@@ -55,6 +58,14 @@ class SourceFigures:
 
     def of(self, passage: Passage) -> list[Figure]:
         return [*passage.figures, *self._implied[passage]] if passage in self._implied else passage.figures
+
+    def as_meant(self, figure: Figure) -> Figure:
+        source = figure.passage.source
+        if figure.quantity.currency != "$" and not (figure.quantity.date and figure.quantity.alternative):
+            return figure
+        if source not in self._conventions:
+            self._conventions[source] = read_conventions(self.index.sources[source].text)
+        return replace(figure, quantity=self._conventions[source].settled(figure.quantity))
 
     def between(self, low: float, high: float) -> list[Figure]:
         return self._by_size[bisect_left(self._sizes, low) : bisect_right(self._sizes, high)]

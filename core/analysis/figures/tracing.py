@@ -6,7 +6,7 @@ from functools import cached_property
 
 import regex
 
-from upheld.core.analysis.figures.changes import Miscalculation, miscalculation
+from upheld.core.analysis.figures.changes import Miscalculation, miscalculation, reworded
 from upheld.core.analysis.figures.counting import Count, counts_for
 from upheld.core.analysis.figures.labels import Label, merged
 from upheld.core.analysis.figures.locating import agreement
@@ -16,9 +16,11 @@ from upheld.core.analysis.figures.rivals import Contest, contest, may_be_mistake
 from upheld.core.analysis.figures.source_figures import is_value
 from upheld.core.analysis.figures.steps import Working
 from upheld.core.analysis.figures.tiers import placing
+from upheld.core.analysis.figures.totals import left_out
 from upheld.core.analysis.figures.workings import workings_of
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.quantities import Agreement, Bound, Derivation, Kind, Quantity, compare, read_quantities
+from upheld.core.quantities.scales import magnitude
 from upheld.core.sources.passage import Figure, Passage
 from upheld.core.text.words import is_negation, read_terms, read_words, stem
 
@@ -146,7 +148,20 @@ class _Tracer:
             trace = self._with_count(trace)
         if not (trace.is_counted or trace.is_wording):
             trace = replace(trace, derivation=self._derivation(trace, working))
+        if trace.derivation and claim.speaks_of_a_total and len(claim.figures) == 1 and not matches:
+            return self._with_whole_total(trace, trace.derivation)
         return self._with_tier(trace) if trace.matches else trace
+
+    def _with_whole_total(self, trace: Trace, derivation: Derivation) -> Trace:
+        request = self._grounding.request
+        said = request.statements_holding.keys() | request.question.terms.keys()
+        missing = left_out(derivation, self._grounding.anchor, said, self._sources)
+        if not missing or self._grounding.anchor.cells:
+            return trace
+        whole = [*derivation.operands, *missing]
+        total = reworded(trace.claimed, sum(map(magnitude, whole)))
+        wrong = Miscalculation(" + ".join(one.text for one in whole), total)
+        return replace(trace, derivation=None, miscalculation=wrong, remark=f"{wrong.formula} = {total}")
 
     def _in_scope(self, figures: Iterable[Figure]) -> tuple[Figure, ...]:
         return tuple(figure for figure in figures if self._evidence.allows(figure.passage))

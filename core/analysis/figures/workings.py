@@ -29,7 +29,7 @@ class Workings:
     """Depends on no claim's evidence, so a verdict is the same in whatever order claims are checked."""
 
     def __init__(self, request: RequestContext) -> None:
-        self.sources = _source_figures(request)
+        self.sources = request.index.derived(SourceFigures)
         self._statements = request.statements
         self._places = {statement.range: place for place, statement in enumerate(request.statements)}
         self._asked = [end for figure in request.question.figures for end in dict.fromkeys((figure, *figure.ends()))]
@@ -143,20 +143,7 @@ class Workings:
 
 
 def workings_of(request: RequestContext) -> Workings:
-    """Kept on the request, as a cached property would be, so that it is freed with it."""
-    kept = vars(request)
-    if "workings" not in kept:
-        kept["workings"] = Workings(request)
-    workings: Workings = kept["workings"]
-    return workings
-
-
-def _source_figures(request: RequestContext) -> SourceFigures:
-    kept = vars(request.index)
-    if "source_figures" not in kept:
-        kept["source_figures"] = SourceFigures(request.index)
-    figures: SourceFigures = kept["source_figures"]
-    return figures
+    return request.derived(Workings)
 
 
 def _indirect(derivation: Derivation | None) -> Derivation | None:

@@ -243,11 +243,21 @@ def _counted(numeral: Numeral, tokens: Tokens, lexicon: Lexicon) -> Quantity | N
     return _amount(numeral, _NO_UNIT, tokens).updated(noun=noun, weak=weak)
 
 
+def _with_cents(amount: Quantity, at: int, tokens: Tokens, lexicon: Lexicon) -> Quantity:
+    """Speech gives a price as "twelve euros fifty"."""
+    is_spoken = amount.kind is Kind.MONEY and amount.step == 1 and tokens.is_word(at - 1) and tokens.is_word(at)
+    cents = read_numeral(tokens, at, lexicon) if is_spoken else None
+    if not (cents and 10 <= cents.value < 100) or cents.ordinal or lexicon.is_plural(tokens.words[cents.after]):
+        return amount
+    value, end = amount.value + cents.value / 100, tokens.ends[cents.after - 1]
+    return amount._replace(value=value, step=Fraction(1, 100), end=end)
+
+
 def _with_subunit(amount: Quantity, tokens: Tokens, lexicon: Lexicon) -> Quantity:
     """Joins "1 hour 30 minutes", "5 ft 10 in" and "an hour and a half"."""
-    if amount.unit is None:
-        return amount
     at = tokens.at(amount.end)
+    if amount.unit is None:
+        return _with_cents(amount, at, tokens, lexicon)
     if half := lexicon.and_a_half.at(tokens, at):
         value = amount.value + Fraction(1, 2)
         return amount._replace(value=value, step=Fraction(1, 10), end=tokens.ends[half.edge - 1], weak=False)

@@ -80,8 +80,7 @@ class Lexicon:
         self.may_open_figure = lru_cache(maxsize=65_536)(self._may_open_figure)
 
     def _names_period(self, word: str) -> bool:
-        unit = self.units.word(word)
-        return unit is not None and unit.kind is Kind.DURATION and word not in self.symbols
+        return any(unit.kind is Kind.DURATION for _, unit in self.units.by_first[word]) and word not in self.symbols
 
     def _spelled(self, words: str) -> str:
         """Number words as digits, with any ordinal ending; other words come back as they are."""
