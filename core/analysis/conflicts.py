@@ -91,7 +91,10 @@ def _differ_only_here(match: Figure, rival: Figure) -> bool:
     if match.cell:
         ours, theirs = match.passage.cells, rival.passage.cells
         is_named = len(ours) > 1 and match.cell is not ours[0] and bool(theirs) and ours[0].value == theirs[0].value
-        return is_named and bool(match.cell and rival.cell and match.cell.name == rival.cell.name)
+        # Two models of one brand share their first field, and little else.
+        others = {cell.name: cell.value for cell in rival.passage.row.cells if cell is not rival.cell}
+        differing = sum(others.get(cell.name, cell.value) != cell.value for cell in match.passage.row.cells)
+        return is_named and differing <= 1 and bool(rival.cell and match.cell.name == rival.cell.name)
     own = [figure.quantity for figure in match.passage.figures if figure is not match]
     their = [figure.quantity for figure in rival.passage.figures if figure is not rival]
     fewer, more = sorted((own, their), key=len)

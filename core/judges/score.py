@@ -17,6 +17,8 @@ Features = dict[str, float]
 LABELS = ("entailment", "neutral", "contradiction", "qualifier_loss", "no_claim")
 # Beyond this many statements, padding an answer gains it nothing.
 _MOST_STATEMENTS = 8
+_LONG_CLAIM = math.log1p(11)
+_SMALL_SOURCES, _USUAL_SOURCES, _LARGE_SOURCES = 300, 2_000, 8_000
 
 
 @dataclass(frozen=True)
@@ -83,12 +85,15 @@ def _alignment(analysis: Analysis, asserted: float) -> Features:
     novel = [word for word in absent if not request.index.neighbours(word.lower)]
     names = {word.term for word in absent if word.start and statement.text[word.start].isupper()}
     closeness = grounding.share_held(grounding.anchor_terms) if analysis.has_evidence else 0
-    dropped = analysis.dropped_qualifiers
+    dropped, size = analysis.dropped_qualifiers, sum(len(source.text) for source in request.index.sources)
     of_claims = {
         "coverage": grounding.evidence.coverage,
         "novel_words": math.log1p(len(novel)),
         "absent_names": min(len(names), 2),
         "length": math.log1p(len(statement.terms)),
+        "great_length": max(math.log1p(len(statement.terms)) - _LONG_CLAIM, 0),
+        # The more there is to choose from, the likelier that a true claim's evidence was not all picked.
+        "source_size": math.log(min(max(size, _SMALL_SOURCES), _LARGE_SOURCES) / _USUAL_SOURCES),
         "copy": analysis.is_copy,
         "dropped_hedge": closeness * any(qualifier.type == "hedge" for qualifier in dropped),
         "dropped_qualifier": closeness * any(qualifier.type != "hedge" for qualifier in dropped),
@@ -104,6 +109,7 @@ def _alignment(analysis: Analysis, asserted: float) -> Features:
     }
     return {
         "bias": 1.0,
+        "question": bool(request.question.text),
         # False alarms add up over a long answer.
         "statements": math.log(min(len(request.statements), _MOST_STATEMENTS)),
         **{name: asserted * value for name, value in of_claims.items()},

@@ -35,6 +35,7 @@ TIERS = "If availability is below 99.9% but at least 99.0%, the credit is 5%; if
 LOG = "Caretaker's log, 12 March 2025. The boiler failed yesterday. An engineer is coming tomorrow."
 CABINS = ['{"name":"Larch cabin","price_per_night":95}', '{"name":"Birch cabin","price_per_night":140}']
 HOURS = '{"hours": {"Monday": "9:00-17:00", "Tuesday": "9:00-12:00"}}'
+MODELS = [{"brand": "Tarn", "model": f"Tarn {size}", "watts": size, "kg": size * 12 / 1000} for size in (600, 300)]
 BASKET = "The lamp costs $40, the bulb costs $15 and the shade costs $20."
 FARES = '{"flight": "KT278", "prices": {"basic_economy": 83, "economy": 161}}'
 DEADLINE = "The deadline is 03/04/2020. Applications opened on 25/03/2020."
@@ -217,6 +218,13 @@ def test_what_code_worked_out_is_noted(answer, sources, note):
             "Bins go out by half past six, and come in at 11 at night.",
         ),
         (None, "It must cost twelve Euros fifty at most.", "It must cost at most €12.50."),
+        (None, "It is free if you stay at or above $1,500.", "It is free if you never go below $1,500."),
+        (None, [json.dumps(one) for one in MODELS], "The Tarn 600 weighs 7.2 kg."),
+        (
+            None,
+            ["This policy is withdrawn. The limit is 100 MB.", "The limit is 250 MB."],
+            "It went from 100 MB to 250 MB.",
+        ),
         (None, "Trades settle on the next business day.", "They settle after one business day."),
         (None, "It is set in the file.", "Two things:\n1. Open the file.\n   - It is small.\n2. Set it."),
     ],

@@ -8,7 +8,7 @@ import regex
 
 from upheld.core.analysis.figures.changes import Miscalculation, miscalculation, reworded
 from upheld.core.analysis.figures.counting import Count, counts_for
-from upheld.core.analysis.figures.labels import Label, merged
+from upheld.core.analysis.figures.labels import OLD, Label, merged
 from upheld.core.analysis.figures.locating import agreement
 from upheld.core.analysis.figures.periods import swapped_period
 from upheld.core.analysis.figures.rankings import ranking
@@ -122,6 +122,9 @@ class _Tracer:
     def _trace(self, working: Working) -> Trace:
         claim, claimed = self._step.claim, working.claimed
         matches = self._in_scope(working.located.matches)[:_MOST_MATCHES]
+        if not matches and OLD in claim.label(claimed):  # "from 100 MB to 250 MB" rightly draws on a superseded source
+            outdated = self._sources.index.outdated
+            matches = tuple(one for one in working.located.matches[:_MOST_MATCHES] if one.passage.position in outdated)
         trace = Trace(
             claimed,
             matches,
