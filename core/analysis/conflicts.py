@@ -34,9 +34,11 @@ def possible_dissenter(grounding: Grounding) -> Passage | None:
     for other in _from_other_sources(grounding) if len(statement.terms) > 2 and not statement.is_code else ():
         if other.cells or other in grounding.evidence.needed:
             continue
-        opposed = {word.term for word in statement.words if any(are_opposites(word, theirs) for theirs in other.words)}
-        opposed -= other.terms.keys()
-        is_same_subject = statement.all_terms.keys() - opposed <= grounding.terms_around(other)
+        opposed = statement.all_terms.keys() - grounding.terms_around(other)
+        words = {word.term: word for word in statement.words}
+        is_same_subject = all(
+            term in words and any(are_opposites(words[term], theirs) for theirs in other.words) for term in opposed
+        )
         is_negated = any(map(is_negation, statement.words)) != any(map(is_negation, other.words))
         # A passage with a qualifier of its own speaks of a narrower case.
         if is_same_subject and bool(opposed) != is_negated and not any(attached_to(grounding, other)):
