@@ -11,6 +11,8 @@ EditReason = Literal[
     "figure_replaced",
     "qualifier_restored",
     "citation_mended",
+    "clause_removed",
+    "source_quoted",
     "rewritten",
     "claim_removed",
     "left_hanging",

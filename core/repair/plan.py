@@ -4,12 +4,14 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping
 
 from upheld.core.repair.citations import citation_mends
+from upheld.core.repair.clauses import clause_mends
 from upheld.core.repair.cutting import cuts, without_opening
 from upheld.core.repair.edits import Edited, NoRepair, edit
 from upheld.core.repair.figures import figure_mends
 from upheld.core.repair.layout import Layout, Sentence
 from upheld.core.repair.openings import read_openings
 from upheld.core.repair.qualifiers import qualifier_mends
+from upheld.core.repair.quoting import source_mends
 from upheld.core.repair.refusals import LOST_ANSWER, LOST_CONDITION, refuse_if_misleading
 from upheld.core.repair.removal import Cause, Removed, spread
 from upheld.core.schema.request import VerifyRequest
@@ -82,7 +84,8 @@ class Plan:
             yield citations
         yield from ([one] for one in figure_mends(claim, self._request.question))
         if all(sentence.part.kind in ("paragraph", "item") for sentence in self._layout.overlapping(_place(claim))):
-            yield from ([one] for one in qualifier_mends(claim))
+            quoted = source_mends(claim, self._request.question)
+            yield from ([one] for one in (*qualifier_mends(claim), *clause_mends(claim), *quoted))
 
     def _is_reply(self, place: Range, sentence: Sentence) -> bool:
         """Whether the place holds an opening "Yes" or "No", and none of the rest of its sentence."""

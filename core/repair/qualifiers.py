@@ -6,19 +6,14 @@ import regex
 
 from upheld.core.language import LEXICON
 from upheld.core.repair.edits import edit
-from upheld.core.repair.quoting import LABEL, end_of_words, is_plain
+from upheld.core.repair.quoting import SENTENCE, end_of_words, in_place_of, is_plain
 from upheld.core.schema.result import Claim, Edit
 from upheld.core.text.ranges import Range
-from upheld.core.text.words import read_terms
 
 _AFTER_COMMA = LEXICON.pattern("trails_after_comma")
 _TRAILS = LEXICON.pattern("trails")
-_LEANS = LEXICON.pattern("leans_on_previous")
-_SENTENCE = regex.compile(r"\p{Lu}.{10,}[.!]")
 # At the end of two clauses, a qualifier could be read with the wrong one.
 _SECOND_CLAUSE = regex.compile(r";|[—–] |, (?:and|but|so|while|which|whereas|though|although) ")
-# The source's sentence replaces a claim only if it says most of what the claim did.
-_SAYS_THE_SAME = 0.5
 
 
 def qualifier_mends(claim: Claim) -> Iterator[Edit]:
@@ -30,18 +25,15 @@ def qualifier_mends(claim: Claim) -> Iterator[Edit]:
     quotes = [" ".join(span.quote.split()) for span in claim.provenance.spans if span.role == "qualifies"]
     if not is_plain(words):
         return
-    if _SENTENCE.fullmatch(words):
+    if SENTENCE.fullmatch(words):
         stop = "" if regex.search(r"[.!]", claim.text[end - claim.answer_start :]) else "."
         yield edit(Range(claim.answer_end, claim.answer_end), f"{stop} {words}", claim.index, "qualifier_restored")
     elif _can_trail(claim, words):
         phrase = f"{',' if _AFTER_COMMA.match(words) else ''} {words[0].lower()}{words[1:]}"
         yield edit(Range(end, end), phrase, claim.index, "qualifier_restored")
     for quote in quotes:
-        if words in quote and _can_replace(claim, quote):
-            start = claim.answer_start + (label.end() if (label := LABEL.match(claim.text)) else 0)
-            # Emphasis that the replaced words open is closed after them.
-            opened = "**" * (claim.text[start - claim.answer_start : end - claim.answer_start].count("**") % 2)
-            yield edit(Range(start, end), opened + quote[:-1], claim.index, "qualifier_restored")
+        if words in quote:
+            yield from in_place_of(claim, quote, "qualifier_restored")
 
 
 def _can_trail(claim: Claim, words: str) -> bool:
@@ -49,10 +41,3 @@ def _can_trail(claim: Claim, words: str) -> bool:
         # A second "unless" would read as a limit on the first.
         return opener[0].lower() not in claim.text.lower() and not _SECOND_CLAUSE.search(claim.text)
     return bool(_TRAILS.match(words)) and not regex.search(r", \p{L}", words) and not _SECOND_CLAUSE.search(claim.text)
-
-
-def _can_replace(claim: Claim, quote: str) -> bool:
-    if not (is_plain(quote) and _SENTENCE.fullmatch(quote)) or _LEANS.match(quote) or claim.text[0].islower():
-        return False
-    said = read_terms(claim.text).keys()
-    return len(said & read_terms(quote).keys()) >= _SAYS_THE_SAME * len(said)

@@ -58,6 +58,9 @@ class TestInProcess:
                 f"{PETS[:-1]} [1]. {PARKING[:-1]} [2].",
                 ["citation_mended"] * 2,
             ),
+            (f"{PETS[:-1]}, and the spa opened in 1987.", [PETS], PETS, ["clause_removed"]),
+            (f"{PETS[:-1]} (since 1987). {PARKING}", [PETS, PARKING], f"{PETS} {PARKING}", ["clause_removed"]),
+            ("Pets are not welcome in all rooms.", [PETS], PETS, ["source_quoted"]),
             (f"{PETS} The spa opened in 1987. {PARKING}", [PETS, PARKING], f"{PETS} {PARKING}", ["claim_removed"]),
         ],
     )
@@ -76,6 +79,9 @@ class TestInProcess:
     def test_a_yes_does_not_outlive_the_figure_that_it_rested_on(self):
         made = repair(f"Yes. {BAD['answer']}", [POLICY], "Can annual plans be refunded?")
         assert made.answer == MENDED
+
+    def test_a_clause_that_states_a_condition_is_not_cut(self):
+        assert repair(f"{PETS[:-1]}, and only if they weigh 9 kg.", [PETS]).answer is None
 
     def test_a_required_citation_is_added(self):
         made = repair(PETS, [PARKING, {"id": "pets", "text": PETS}], require_citations=True)
