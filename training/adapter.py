@@ -41,7 +41,7 @@ DESIGNS = {
         "MoritzLaurer/deberta-v3-base-zeroshot-v2.0", "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8", 16, 4, 8e-4
     ),
 }
-VERSION = "2"
+VERSION = "3"
 SEED = 7
 PAIRS_A_STEP = 16
 WARM_UP_STEPS = 20

@@ -13,7 +13,8 @@ from upheld.core.text.ranges import Range
 _COMMENT_OR_PLACEHOLDER = regex.compile(r"(?m)(?:^|(?<=\s))(?:#|//|-- ).*$|<[\w -]{1,40}>")
 _PART = regex.compile(
     r"(?<![\w-])(?P<flag>--?[A-Za-z][\w.-]*\w|-[A-Za-z]\b)|(?:(?<![\w/:.])|(?<=://[\w.:-]+))(?P<path>(?:/[\w.-]+)+)"
-    r"|(?P<name>[A-Za-z_]\w*)|(?P<number>\d+(?:\.\d+)*[A-Za-z]*)"
+    r"|(?<=\w\.)(?P<method>[A-Za-z_]\w*)(?=\()|(?<=[(,]\s*)(?P<keyword>[a-z_]\w*)(?==[^=])"
+    r"|(?P<name>[A-Za-z_]\w*(?:-\p{Lu}\w*)*)|(?P<number>\d+(?:\.\d+)*[A-Za-z]*)"
 )
 _DEFINED = regex.compile(r"(?m)^\s*(?:const |let |var )?(\w+) = |\b(?:as|def|class|for|function) (\w+)")
 # What follows a whole command on its line: nothing, a comment, closing quotes, or prose.
@@ -53,8 +54,11 @@ def _holds(text: str, part: regex.Match[str]) -> bool:
     wanted = part[0]
     for at in occurrences(text, wanted):
         before, after = text[at - 1 : at], text[at + len(wanted) :][:2]
-        goes_on = regex.match(r"\w|/\w" if part["path"] else r"\w|-\w" if part["flag"] else r"[^\W_]", after)
-        if not goes_on and not (before.isalnum() and not part["path"]):
+        goes_on = regex.match(r"\w|/\w" if part["path"] else r"\w|-\w" if part["flag"] else r"\w", after)
+        starts_before = not part["path"] and regex.match(r"\w", before)
+        # "Load the body" in prose does not show that there is a `load()`.
+        is_prose = (part["method"] or part["keyword"]) and wanted.isalpha() and before == " " and after[:1] in " ,."
+        if not (goes_on or starts_before or is_prose):
             return True
     return False
 

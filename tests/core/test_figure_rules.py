@@ -72,6 +72,7 @@ def notes(*arguments):
         ),
         (ACCOUNTS, "Margin: 24,193 ÷ 48,200 = 50.2%", "Margin: 24,193 ÷ 45,100 = 50.2%", NUMBER),
         (ORDERS, "There were 2,595 (1,475 + 1,120).", "There were 355 (1,475 + 1,120).", NUMBER),
+        (ACCOUNTS, "Cost of sales: +3,791 (18.6%)", "Cost of sales: +3,791 (15.7%)", MISSING),
         (BASKET, "The total is $75.", "The total is $55.", NUMBER),
         (BASKET, "The lamp and the bulb total $55.", "The lamp and the bulb total $58.", MISSING),
         (FARES, "KT278 is $161 in economy.", "KT278 is $83 in economy.", NUMBER),

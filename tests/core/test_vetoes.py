@@ -98,6 +98,25 @@ def test_checkable_text_cannot_be_taken_for_small_talk(answer, may):
     assert analyses(answer, BINS, question="Is it free?")[0].may_assert_nothing == may
 
 
+@pytest.mark.parametrize(
+    ("code", "unknown"),
+    [
+        ("r.read()", ()),
+        ("r.load()", ("load",)),
+        ("post(url, form=body)", ("form",)),
+        ("headers['Content-Size']", ("Content-Size",)),
+        ('LIBRARY="avx2"', ("avx2",)),
+        ("curl https://example.org/api/search", ("/api/search",)),
+        ("run qwen:8b", ()),
+    ],
+)
+def test_the_parts_of_code_that_no_source_gives_are_named(code, unknown):
+    source = """To load the form as a body of any Size, call `post(url, data=body)` and `r.read()`.
+    See `headers['Content-Length']`.
+    Set `LIBRARY="cpu_avx2"`, then `run qwen:8b` or `curl https://example.org/api/web_search`."""
+    assert analyses(f"```\n{code}\n```", source)[0].code.unknown == unknown
+
+
 def test_evidence_is_the_passages_that_cover_the_claim():
     filler = " ".join(f"Shelf {number} holds printer paper." for number in range(200))
     sources = [f"{filler} The kiln reaches 1200 degrees.", "The kiln reaches 1200", f"Glazes dry overnight. {filler}"]

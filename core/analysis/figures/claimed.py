@@ -24,6 +24,7 @@ _CONTEXT = 0.6
 LARGEST_TALLY = 12
 _NEARBY_CHARS = 30
 _RISE, _FALL = LEXICON.pattern("rises"), LEXICON.pattern("falls")
+_PLUS, _MINUS = (regex.compile(rf"(?<=[ (]){sign}\p{{Sc}}?\d") for sign in (r"\+", "[−-]"))
 _BEFORE_A_RESULT = regex.compile(
     rf"(?ir)(?<!\w){LEXICON.source('before_a_result')}"
     r"(?: \([^()]*\))?[ :]*(?!to |from )(?:\w+ )?$"
@@ -156,7 +157,8 @@ class ClaimedFigures:
 
     @cached_property
     def _direction(self) -> int:
-        return bool(_RISE.search(self.statement.text)) - bool(_FALL.search(self.statement.text))
+        text = self.statement.text
+        return bool(_RISE.search(text) or _PLUS.search(text)) - bool(_FALL.search(text) or _MINUS.search(text))
 
     @cached_property
     def _scale(self) -> str:
