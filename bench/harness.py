@@ -1,6 +1,7 @@
 """What the service's benchmarks share. Each starts a stack of its own on loopback, in a temporary folder."""
 
 import argparse
+import itertools
 import os
 import random
 import sys
@@ -33,6 +34,15 @@ SAMPLE_SECONDS = 0.2
 MODEL_PROCESS = "upheld.core.model.child"
 # Only these settings are passed on, so that no run can reach a real database or provider.
 KEPT_SETTINGS = ("UPHELD_MODEL", "UPHELD_MULTILINGUAL", "UPHELD_SERVERS_DIR")
+REWORDED = (
+    ("The mayor of {} bought a big car.", "The mayor of {} purchased a large automobile."),
+    ("The library of {} shuts early in winter.", "In winter the library of {} closes early."),
+    (
+        "Residents of {} can get rid of old furniture at the depot.",
+        "The depot takes unwanted furniture from people who live in {}.",
+    ),
+)
+SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstv" for vowel in "aeiou"]
 
 
 def argument_parser(description: str | None) -> argparse.ArgumentParser:
@@ -66,6 +76,16 @@ def rule_row(number: int, claims: int = 2) -> Row:
         "sources": [" ".join(map(str.format, stated, days)) + " Returns are free. The depot is closed on Sundays."],
         "options": {"judge": "rules"},
     }
+
+
+def reworded_row(number: int, sentences: int = 3) -> Row:
+    """A request that needs the readers for every sentence. No two share a source, so no cache can answer."""
+    answer, source = [], []
+    for at, (claim, fact) in enumerate(itertools.islice(itertools.cycle(REWORDED), sentences)):
+        town = "".join(random.Random(f"{number} {at // len(REWORDED)}").choices(SYLLABLES, k=3)).title()
+        answer.append(claim.format(town))
+        source.append(fact.format(town))
+    return {"answer": " ".join(answer), "sources": [" ".join(source)]}
 
 
 def wait_for_batch(client: Client, batch_id: str) -> None:
@@ -124,6 +144,22 @@ def peak_megabytes(stack: Stack) -> Iterator[Counter[str]]:
 
     with repeating(sample, SAMPLE_SECONDS):
         yield peaks
+
+
+def slot_megabytes(stack: Stack, part: str) -> dict[str, int]:
+    """The part's largest slot with its readers: what is theirs alone, and what slots share. Linux only."""
+    slots = []
+    for process in family(stack.parts[part].pid):
+        if readers := [child for child in process.children() if MODEL_PROCESS in child.cmdline()]:
+            # A mapped file is shared as soon as there is a second slot, though with one it is listed as private.
+            own = [
+                sum(region.private_dirty for region in one.memory_maps() if region.anonymous)
+                for one in (process, *readers)
+            ]
+            resident = sum(one.memory_info().rss for one in (process, *readers))
+            slots.append((sum(own), own[0], sum(own[1:]), resident - sum(own)))
+    names = ("own", "of which the worker", "of which its readers", "mapped or inherited, and shared")
+    return {name: size // 10**6 for name, size in zip(names, max(slots), strict=True)}
 
 
 def show(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -6,7 +6,9 @@ Rules decide every claim, so these times are the interfaces' and not the model's
 A ratio over 12 is marked: time should grow no faster than the job.
 """
 
+import argparse
 import asyncio
+import csv
 import io
 import itertools
 import json
@@ -17,8 +19,12 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 import mcp
+import openpyxl
+import pyarrow
+import pyarrow.parquet
 from harness import Row, argument_parser, rule_row, running, scratch_folder, seconds_of, show, wait_for_batch
 from llm.scripted_provider import ScriptedProvider, claims
 from support.processes import start_upheld, upheld
@@ -42,10 +48,12 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--rows", type=int, default=500, help="rows in the small batch")
     parser.add_argument("--claims", type=int, default=20, help="claims in the small answer")
+    parser.add_argument("--cold-starts", action=argparse.BooleanOptionalAction, default=True)
     arguments = parser.parse_args()
     with ScriptedProvider() as provider, running(provider.env) as (stack, account):
         for unit, measure, small in (
             ("rows", partial(batch_interfaces, stack), arguments.rows),
+            ("rows", partial(file_uploads, stack), arguments.rows),
             ("claims", partial(answer_interfaces, stack, account, provider), arguments.claims),
         ):
             table = [
@@ -53,9 +61,10 @@ def main() -> None:
                 for (name, few), (_, many) in zip(list(measure(small)), measure(10 * small), strict=True)
             ]
             show("Milliseconds", ("", f"{small:,} {unit}", f"{10 * small:,} {unit}", "ratio", ""), table)
-    starts = dict(cold_starts())
-    table = [(name, seconds, seconds / starts["python"]) for name, seconds in starts.items()]
-    show("Cold starts", ("", "seconds", "÷ python"), table)
+    if arguments.cold_starts:
+        starts = dict(cold_starts())
+        table = [(name, seconds, seconds / starts["python"]) for name, seconds in starts.items()]
+        show("Cold starts", ("", "seconds", "÷ python"), table)
 
 
 def best_of(work: Callable[[], object]) -> float:
@@ -68,6 +77,11 @@ def drain(items: Iterator[object]) -> None:
 
 def fresh(claim_count: int) -> Row:
     return rule_row(next(_numbers), claim_count)
+
+
+def as_messages(row: Row) -> Row:
+    turns = {"system": row["sources"][0], "user": "When do they arrive?", "assistant": row["answer"]}
+    return {"messages": [{"role": role, "content": text} for role, text in turns.items()], "options": row["options"]}
 
 
 def batch_interfaces(stack: Stack, size: int) -> Timings:
@@ -91,13 +105,57 @@ def batch_interfaces(stack: Stack, size: int) -> Timings:
             zip(map(VerifyRequest.model_validate, rows), client.batch_results(batch["batch_id"]), strict=True)
         )
         yield "HTML report", best_of(lambda: write_report(checked, io.StringIO()))
+        yield "review queue, every page", best_of(lambda: drain(client.review_queue()))
+        reviewed = [line.result.request_id for _, line in checked[::10]]
+        yield "reviews of a tenth", seconds_of(lambda: [client.review(job, "reject") for job in reviewed])
+        yield "review export", best_of(partial(get, "/v1/reviews/export"))
+        yield "review trend", best_of(partial(get, "/v1/reviews/trend"))
         yield "batch erasure", seconds_of(partial(client.erase_batch, batch["batch_id"]))
+
+
+def write_csv(path: Path, rows: list[Row]) -> None:
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+
+
+def write_xlsx(path: Path, rows: list[Row]) -> None:
+    book = openpyxl.Workbook()
+    for cells in (rows[0], *(row.values() for row in rows)):
+        book.active.append(list(cells))
+    book.save(path)
+
+
+def write_parquet(path: Path, rows: list[Row]) -> None:
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), path)
+
+
+def file_uploads(stack: Stack, size: int) -> Timings:
+    rows = [{"answer": row["answer"], "sources": row["sources"][0]} for row in map(rule_row, range(size))]
+    with open_account(stack) as account, Client(stack.url, account.key) as client, scratch_folder() as folder:
+        for suffix, write in (("csv", write_csv), ("xlsx", write_xlsx), ("parquet", write_parquet)):
+            write(path := folder / f"rows.{suffix}", rows)
+            seconds = []
+            for _ in range(TRIES):
+                started = time.perf_counter()
+                batch = client.create_batch(path, options={"judge": "rules"})
+                seconds.append(time.perf_counter() - started)
+                if batch.counts.total != size or batch.counts.failed:
+                    sys.exit(f"Not every row of the {suffix} file was read.")
+                client.cancel_batch(batch.batch_id)
+                wait_for_batch(client, batch.batch_id)
+            yield f"upload as {suffix}", min(seconds)
 
 
 def answer_interfaces(stack: Stack, account: Account, provider: ScriptedProvider, size: int) -> Timings:
     yield "verify, HTTP", best_of(lambda: account.verify(**fresh(size)))
     with Client(stack.url, account.key) as client:
         yield "verify, Python client", best_of(lambda: client.verify(**fresh(size)))
+        yield "verify from `messages`", best_of(lambda: client.verify(**as_messages(fresh(size))))
+        repairing = {"options": {"judge": "rules", "repair": True}}
+        yield "verify and repair", best_of(lambda: client.verify(**rule_row(next(_numbers) + 1, size) | repairing))
+        verdicts = [{"index": index, "verdict": "unsupported"} for index in range(size)]
+        reviews = [partial(client.review, client.verify(**fresh(size)).request_id, "reject") for _ in range(TRIES)]
+        yield "review of every claim", best_of(lambda: reviews.pop()(claims=verdicts))
     yield "verify, MCP through the service", asyncio.run(mcp_seconds(size, "--server", stack.url, key=account.key))
     yield "verify, MCP in its own process", asyncio.run(mcp_seconds(size))
 

@@ -1,4 +1,4 @@
-"""What the service costs, against the same work without it. Every figure uses the model.
+"""What the service costs, against the same work without it. All but `rules` use the model.
 
     python bench/service.py qa.jsonl summary.jsonl --rows 300
     python bench/service.py labelled.jsonl --only singly -o results.jsonl
@@ -18,8 +18,9 @@ from pathlib import Path
 from harness import (
     Row,
     argument_parser,
-    peak_megabytes,
     percentile,
+    reworded_row,
+    rule_row,
     running,
     scratch_folder,
     seconds_of,
@@ -41,10 +42,10 @@ from upheld.core.settings import CoreSettings
 Figures = Iterator[tuple[str, object, str]]
 
 CASES = sorted((Path(__file__).parent / "cases").glob("*.jsonl"))
-SECTIONS = ("batch", "busy", "overhead", "singly", "memory")
+SECTIONS = ("batch", "busy", "overhead", "singly", "cores", "rules")
 PAUSE_SECONDS = 0.05
 BUSY_ROWS_A_CORE = 2_000
-MEMORY_ROWS = 100
+LONG_WORDS = 200
 _numbers = itertools.count(2)
 
 
@@ -52,7 +53,8 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("files", nargs="*", type=Path, default=CASES)
     parser.add_argument("--rows", type=int, help="rows in all, from the top of each file (default: every row)")
-    parser.add_argument("--checks", type=int, default=100, help="short checks behind each latency figure")
+    parser.add_argument("--checks", type=int, default=100, help="checks behind each latency figure")
+    parser.add_argument("--rule-rows", type=int, default=5_000, help="short rows in the `rules` batch")
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
     parser.add_argument("-o", "--output", type=Path, help="where `singly` writes its results")
     arguments = parser.parse_args()
@@ -60,30 +62,25 @@ def main() -> None:
     rows = [row for turn in itertools.zip_longest(*files) for row in turn if row][: arguments.rows]
 
     with running() as (stack, account):
-        # Bulk slots load their models on first need.
-        run_batch(stack, [short_check() for _ in range(16 * usable_cores())])
+        if {"batch", "busy"} & set(arguments.only):
+            # Bulk slots load their models on first need.
+            run_batch(stack, [short_check() for _ in range(16 * usable_cores())])
         sections = {
             "batch": batch_against_command(stack, rows),
             "busy": checks_during_a_batch(stack, account, rows, arguments.checks),
             "overhead": http_against_library(account, arguments.checks),
             "singly": one_by_one(stack, rows, arguments.output),
-            "memory": slot_memory(stack, rows[:MEMORY_ROWS]),
+            "cores": live_against_one_core(account, rows, arguments.checks),
+            "rules": batch_against_command(
+                stack, [json.dumps(rule_row(n)).encode() for n in range(arguments.rule_rows)]
+            ),
         }
         for name in arguments.only:
             show(name, ("", "measured", "target"), sections[name])
 
 
 def short_check() -> Row:
-    """Three reworded sentences, new each time, so that no cache can answer."""
-    town = f"district {next(_numbers)}"
-    return {
-        "answer": f"The mayor of {town} bought a big car. The library of {town} shuts early in winter. "
-        f"Residents of {town} can get rid of old furniture at the depot.",
-        "sources": [
-            f"The mayor of {town} purchased a large automobile. In winter the library of {town} closes early. "
-            f"The depot takes unwanted furniture from people who live in {town}."
-        ],
-    }
+    return reworded_row(next(_numbers))
 
 
 def run_batch(stack: Stack, rows: Sequence[bytes | Row]) -> float:
@@ -107,7 +104,8 @@ def run_command(rows: Sequence[bytes]) -> float:
 
 
 def batch_against_command(stack: Stack, rows: Sequence[bytes]) -> Figures:
-    start_up = run_command([json.dumps(short_check()).encode() for _ in range(usable_cores())])
+    options = {"options": json.loads(rows[0]).get("options", {})}
+    start_up = run_command([json.dumps(short_check() | options).encode() for _ in range(usable_cores())])
     command, service = run_command(rows), run_batch(stack, rows)
     yield "rows", len(rows), ""
     yield "`upheld verify`, rows a second", len(rows) / command, ""
@@ -175,12 +173,22 @@ def one_by_one(stack: Stack, lines: Sequence[bytes], output: Path | None) -> Fig
         yield f"p{percent}, ms", 1_000 * percentile(seconds, percent), ""
 
 
-def slot_memory(stack: Stack, rows: Sequence[bytes]) -> Figures:
-    with peak_megabytes(stack) as peaks:
-        run_batch(stack, rows)
-    yield "a bulk slot, resident MB", peaks["bulk"], ""
-    yield "its model", peaks["bulk model"], ""
-    yield "together", peaks["bulk"] + peaks["bulk model"], "≤ 700"
+def live_against_one_core(account: Account, rows: Sequence[bytes], checks: int) -> Figures:
+    """The answers nearest to 200 words, sent in turn to this service and to one whose readers have one thread."""
+    requests = [read_row(row, number, CoreSettings()).request for number, row in enumerate(rows, 1)]
+    nearest = sorted(filter(None, requests), key=lambda one: abs(len(one.answer_text.split()) - LONG_WORDS))[:checks]
+    with running({"UPHELD_MODEL_THREADS": "1"}) as (_, one_core):
+        for service in (account, one_core):
+            service.verify(**short_check(), options={"effort": "thorough"})  # loads the large reader
+        bodies = [request.model_dump(mode="json") for request in nearest]
+        times = [[1_000 * seconds_of(partial(one.verify, **body)) for one in (account, one_core)] for body in bodies]
+    spread, alone = zip(*times, strict=True)
+    yield "answers", len(nearest), ""
+    yield "their median words", statistics.median_low(len(one.answer_text.split()) for one in nearest), ""
+    for percent, target in ((50, ""), (95, "≤ 0.7")):
+        yield f"p{percent}, ms", percentile(spread, percent), ""
+        yield f"p{percent} on one core, ms", percentile(alone, percent), ""
+        yield f"p{percent} ÷ one core", percentile(spread, percent) / percentile(alone, percent), target
 
 
 if __name__ == "__main__":

@@ -3,17 +3,19 @@
 from collections.abc import Callable
 from typing import Any
 
+from upheld.core import verify
+
 RELEASED = ("allow", "cite_required")
-# No rule settles it, so it makes the model load.
-TRIVIAL_ROW = {"answer": "The museum closes at dusk.", "sources": [{"id": "1", "text": "Visitors leave at sunset."}]}
 
 
-def load() -> Callable[[dict[str, Any]], bool]:
-    from upheld.core import verify
-
+def load(effort: str) -> Callable[[dict[str, Any]], bool]:
     def passes(row: dict[str, Any]) -> bool:
-        return verify(row["answer"], row["sources"], question=row.get("question")).release_recommendation in RELEASED
+        result = verify(row["answer"], row["sources"], question=row.get("question"), options={"effort": effort})
+        if result.status != "completed":
+            raise RuntimeError(f"A check ended as {result.status}.")
+        return result.release_recommendation in RELEASED
 
-    # The model loads on first use, and that is start-up, not latency.
-    passes(TRIVIAL_ROW)
+    if effort != "fast":
+        # The large reader loads when a claim first needs it, and that is start-up, not latency.
+        verify("The museum closes at dusk.", ["Visitors leave the museum at sunset."], options={"effort": "thorough"})
     return passes
