@@ -1,6 +1,6 @@
-"""Draws accuracy against speed from what `compare.py` wrote. Needs the `bench` extra.
+"""Draws accuracy against speed from what `compare.py` wrote. Run it with the peers' Python, which has Matplotlib.
 
-python bench/plot.py bench/compared.json
+~/.cache/upheld/peers/bin/python bench/plot.py bench/compared.json
 """
 
 import argparse
@@ -29,6 +29,7 @@ def draw(compared: dict[str, Any]) -> Figure:
         offset, side = ((5, 4), "bottom") if at % 2 else ((5, -4), "top")
         axes.annotate(label, point, offset, textcoords="offset points", va=side, color=colour, size=9)
     axes.axhline(50, color=THEIRS, linestyle=":", linewidth=0.8)
+    axes.set_ylim(max(axes.get_ylim()[0], 0), min(axes.get_ylim()[1], 102))
     axes.set_xscale("log")
     axes.set_xlim(checkers[0]["answers_a_second"] / 1.5, checkers[-1]["answers_a_second"] * 2)
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
