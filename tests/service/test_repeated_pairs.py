@@ -29,7 +29,8 @@ def pairs_read(monkeypatch):
 def test_a_pair_is_read_once_for_each_batch_and_each_single_job(idle, new_account, store_of, pulled_model, pairs_read):
     first, second = new_account(idle), new_account(idle)
     cancel_all_work(idle)
-    slot = Slot(store_of(idle), WorkerSettings(chunk_rows=1), lambda: False)
+    slot = Slot(store_of(idle), WorkerSettings(chunk_rows=1), lambda: False, bulk=True)
+    assert slot.verifier.model_settings.model_threads == 1
     with slot.verifier:
         for account in (first, first, second):
             upload(account, [ROW] * 4)
