@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from heapq import nlargest
+from itertools import islice
 from typing import NamedTuple
 
 import regex
@@ -14,7 +15,7 @@ from upheld.core.quantities.quantity import AMOUNT_KINDS
 from upheld.core.quantities.scales import SCALES, as_size, magnitude, rescaled, scale_of
 from upheld.core.sources.passage import Figure
 
-_MOST_CANDIDATES = 48
+_MOST_CANDIDATES, _MOST_FOR_A_LABEL = 48, 200
 _REACH_OF_A_BOUND = 0.25
 _SHORTEST_ENDING = 4
 _MANY_DIGITS = 1000
@@ -34,7 +35,8 @@ def locate(claimed: Quantity, terms: set[str], sources: SourceFigures, tolerance
     if claimed.dimension == "name":
         passages = sources.names.get(claimed.code or "", [])[:_MOST_CANDIDATES]
         return Located(tuple(Figure(claimed, passage) for passage in passages))
-    candidates = list(dict.fromkeys(_candidates(claimed, sources)))
+    # A "Q1" that may be a mere label stands in every row of a table, and none of them is worth the search.
+    candidates = list(dict.fromkeys(islice(_candidates(claimed, sources), _MOST_FOR_A_LABEL if claimed.weak else None)))
     if len(candidates) > _MOST_CANDIDATES:
         size = magnitude(claimed)
 
