@@ -48,7 +48,7 @@ def make_pair(labelled: Labelled, width: float, chance: random.Random) -> Pair |
     return {"premise": premise, "hypothesis": hypothesis, "labels": labels, "faults": faults, "row": labelled.row.id}
 
 
-def without_sources(labelled: Labelled) -> Labelled:
+def _without_sources(labelled: Labelled) -> Labelled:
     """A conversation may have no sources. Small talk is still no claim there, and a fact is unsupported."""
     request = replace(labelled.request, index=SourceIndex([]))
     is_fact = labelled.labels == SUPPORTED
@@ -78,19 +78,17 @@ def bundles_of(rows: list[Row], name: str, wide_share: float, chance: random.Ran
         seen = set()
         for one in label_statements(read_group(group)):
             wording = (one.request.question.text, one.statement.reading, one.is_good)
-            if (
-                wording not in seen
-                and not _is_misplaced(one)
-                and (not one.is_good or chance.random() < SETS[name].faithful_kept)
-            ):
+            is_new = wording not in seen and not _is_misplaced(one)
+            if is_new and (not one.is_good or chance.random() < SETS[name].faithful_kept):
                 families[one.row.twin_of or one.row.id, one.position].append(one)
             seen.add(wording)
         for family in families.values():
             if chance.random() < SETS[name].claims_kept:
+                # More evidence matters most to claims that are not covered word for word.
                 width = 1.1 - chance.random() / 2 / wide_share if wide_share else 0
                 yield _distinct(make_pair(one, width, chance) for one in family[:_PAIRS_A_BUNDLE])
             if family[0].labels in (SUPPORTED, NO_CLAIM) and chance.random() < _WITHOUT_SOURCES:
-                yield list(filter(None, [make_pair(without_sources(family[0]), 0, chance)]))
+                yield list(filter(None, [make_pair(_without_sources(family[0]), 0, chance)]))
 
 
 def _is_misplaced(one: Labelled) -> bool:

@@ -234,6 +234,10 @@ def test_a_figure_that_follows_from_the_request_is_left_to_the_judge(question, s
     assert vetoes(answer, sources, question) == []
 
 
+def test_a_superseded_starting_price_is_not_taken_for_the_start_of_a_change():
+    assert vetoes("Plans start from $45.", ["This policy is withdrawn. Plans start from $45.", "Plans vary."])
+
+
 def test_a_figure_that_the_asker_only_guesses_is_no_fact():
     source = "A fee is charged for late payment."
     assert vetoes("The fee is $50.", source, "Is the fee $50?") == [MISSING]

@@ -240,6 +240,12 @@ def test_a_closing_line_cannot_cite_a_source_that_does_not_exist(check):
     assert check(f"{PASS}\n\nSources: [9]", PASS).release_recommendation == "cite_required"
 
 
+@pytest.mark.parametrize("answer", ["The form is blue.", "Visitors sign in at the desk.", "It works offline."])
+def test_a_fact_is_no_small_talk_where_there_is_nothing_to_check_it_against(check, answer):
+    assert check(answer, f"This policy is withdrawn. {answer}").release_recommendation != "allow"
+    assert verify(messages=[{"role": "assistant", "content": answer}]).release_recommendation != "allow"
+
+
 def test_a_pronoun_is_not_taken_for_another(check):
     source = "Mara Oye founded Quillon. She hired Tom Reeve. He left in 2019."
     result = check("Mara Oye founded Quillon. She left in 2019.", source, judge="rules")

@@ -1,7 +1,7 @@
 """The figures that a claim's arithmetic may rest on, in groups, from its own sentence outwards."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 
 from upheld.core.analysis.figures.claimed import LARGEST_TALLY
 from upheld.core.analysis.figures.labels import Label, is_period, merged
@@ -53,7 +53,7 @@ class Surroundings:
         return next((one.derivation for one in worked_out if compare(self._claimed, one.claimed).supports), None)
 
     def groups(self, asked: Sequence[Quantity]) -> Iterator[Group]:
-        return self._distinct(self._groups(asked))
+        return self._distinct(chain(self._named_groups(asked), self._groups_around(asked)))
 
     def evidence_groups(self, asked: Sequence[Quantity], passages: Sequence[Passage]) -> Iterator[Group]:
         """`passages` are the claim's evidence, best first."""
@@ -91,8 +91,9 @@ class Surroundings:
         around = [one.exact for other in self._nearby[:_STATEMENTS_WITH_DATES] for one in _established(other)]
         return own if stated is None else [*own, *stated, *around]
 
-    def _groups(self, asked: Sequence[Quantity]) -> Iterator[Group]:
-        own, sources, is_result = _amounts(self._own), self._sources, self._is_result
+    def _named_groups(self, asked: Sequence[Quantity]) -> Iterator[Group]:
+        """What the claim itself gives, or points to."""
+        own, sources = _amounts(self._own), self._sources
         exact = [one.exact for one in own]
         yield from (Group(figures, is_direct=True) for figures in _both_ways(own))
         yield Group([one.claimed for one in own], is_series=True, is_direct=True)
@@ -115,6 +116,10 @@ class Surroundings:
             yield from share_groups(sources, self._topic(), exact)
         if self._step.claim.speaks_of_a_total:
             yield from self._lists()
+
+    def _groups_around(self, asked: Sequence[Quantity]) -> Iterator[Group]:
+        own, sources, is_result = _amounts(self._own), self._sources, self._is_result
+        exact = [one.exact for one in own]
         for reach in (1, 2):
             around = _amounts(self._within(reach))[len(own) :]
             for ours, theirs in zip(_both_ways(own), _both_ways(around), strict=True):

@@ -8,7 +8,7 @@ import regex
 
 from upheld.core.analysis.figures.changes import Miscalculation, miscalculation, reworded
 from upheld.core.analysis.figures.counting import Count, counts_for
-from upheld.core.analysis.figures.labels import OLD, Label, merged
+from upheld.core.analysis.figures.labels import NEW, OLD, Label, merged
 from upheld.core.analysis.figures.locating import agreement
 from upheld.core.analysis.figures.periods import swapped_period
 from upheld.core.analysis.figures.rankings import ranking
@@ -121,16 +121,13 @@ class _Tracer:
 
     def _trace(self, working: Working) -> Trace:
         claim, claimed = self._step.claim, working.claimed
-        matches = self._in_scope(working.located.matches)[:_MOST_MATCHES]
-        if not matches and OLD in claim.label(claimed):  # "from 100 MB to 250 MB" rightly draws on a superseded source
-            outdated = self._sources.index.outdated
-            matches = tuple(one for one in working.located.matches[:_MOST_MATCHES] if one.passage.position in outdated)
+        matches = (self._in_scope(working.located.matches) or self._former(working))[:_MOST_MATCHES]
+        is_own = working.is_asked and not self._affirms_a_guess(claimed)
         trace = Trace(
             claimed,
             matches,
             self._in_scope(working.located.bounded),
-            given=not matches
-            and ((working.is_asked and not self._affirms_a_guess(claimed)) or self._is_in_a_title(claimed)),
+            given=not matches and (is_own or self._is_in_a_title(claimed)),
             is_wording=claimed.weak or claim.is_tally(claimed),
             is_result=claim.is_result(claimed),
         )
@@ -165,6 +162,12 @@ class _Tracer:
         total = reworded(trace.claimed, sum(map(magnitude, whole)))
         wrong = Miscalculation(" + ".join(one.text for one in whole), total)
         return replace(trace, derivation=None, miscalculation=wrong, remark=f"{wrong.formula} = {total}")
+
+    def _former(self, working: Working) -> tuple[Figure, ...]:
+        """ "It went from 100 MB to 250 MB" rightly draws on a superseded source. "Plans start from $45" does not."""
+        claim, outdated = self._step.claim, self._sources.index.outdated
+        tells_both = OLD in claim.label(working.claimed) and any(NEW in claim.label(one) for one in claim.figures)
+        return tuple(one for one in working.located.matches if tells_both and one.passage.position in outdated)
 
     def _in_scope(self, figures: Iterable[Figure]) -> tuple[Figure, ...]:
         return tuple(figure for figure in figures if self._evidence.allows(figure.passage))
