@@ -8,6 +8,7 @@ from upheld.core.quantities.quantity import AMOUNT_KINDS, MINUTES_A_DAY, Bound, 
 from upheld.core.quantities.units import PERIODS, in_unit_of, same_currency
 
 _ESTIMATE_WIDENING = 5
+_LEAST_SCALED_STEP = 100
 _ROUND_BOUND_REACH = Fraction(1, 4)
 _SHORTEST_PHONE_SUFFIX = 7
 
@@ -54,7 +55,9 @@ def rounds_to(claimed: Quantity, value: Fraction, tolerance: float) -> bool:
         return False
     is_estimate = claimed.bound is Bound.ABOUT
     gap = abs(value - claimed.value)
-    if gap > abs(value) * Fraction(str(tolerance)) * (_ESTIMATE_WIDENING if is_estimate else 1):
+    # "1.2 million" is plainly rounded, though by more than a hundredth.
+    is_rounded = is_estimate or (claimed.step >= _LEAST_SCALED_STEP and abs(claimed.value) >= 10 * claimed.step)
+    if gap > abs(value) * Fraction(str(tolerance)) * (_ESTIMATE_WIDENING if is_rounded else 1):
         return False
     return gap * 2 <= (coarse_step(claimed) if is_estimate else claimed.step)
 

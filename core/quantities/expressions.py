@@ -9,6 +9,8 @@ from upheld.core.quantities.quantity import Quantity
 BARE = ""
 """The unit of a number that names none, which may stand for any."""
 COUNT = "count"
+FACTOR = "factor"
+"""A term or a weight, as the number of units that a rate is charged by. It multiplies, and adds to no count."""
 PERCENT = "%"
 RATIO = "ratio"
 
@@ -109,7 +111,7 @@ def _is_a_factor(factor: Expression, base: Expression) -> bool:
     if factor.value == 1 or not isinstance(factor.parts, Quantity):
         return False
     may_be_a_count = factor.unit == BARE and factor.value.is_integer() and factor.value <= _LARGEST_BARE_FACTOR
-    return factor.unit == COUNT or (may_be_a_count and isinstance(base.parts, Quantity))
+    return factor.unit in (COUNT, FACTOR) or (may_be_a_count and isinstance(base.parts, Quantity))
 
 
 def _scaled(base: Expression, factor: Expression) -> Iterator[Expression]:

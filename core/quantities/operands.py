@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from upheld.core.quantities.expressions import BARE, COUNT, PERCENT, RATIO, Expression
+from upheld.core.quantities.expressions import BARE, COUNT, FACTOR, PERCENT, RATIO, Expression
 from upheld.core.quantities.quantity import AMOUNT_KINDS, ONE, Bound, Kind, Quantity
 from upheld.core.quantities.scales import magnitude
 from upheld.core.quantities.units import PERIODS, convert, same_currency
@@ -94,12 +94,12 @@ def _readings(claimed: Quantity, amount: Quantity, rates: set[str]) -> Iterator[
     elif amount.kind is Kind.NUMBER or amount.kind is Kind.MONEY or goal_of(claimed) in (PERCENT, RATIO, BARE):
         yield value, _unit_of(amount), "{}"
     elif amount.kind is Kind.MEASURE or not periods:
-        yield value, COUNT, "{}"
+        yield value, FACTOR, "{}"
     if amount.kind is Kind.MEASURE and amount.unit in rates:
-        yield value, COUNT, "{}"
+        yield value, FACTOR, "{}"
     if amount.kind is Kind.DURATION:
         for period in sorted(periods | ({_period(claimed) or ""} & PERIODS)):
-            yield float(_periods_in(abs(amount.value), amount.unit, period) or value), COUNT, "{}"
+            yield float(_periods_in(abs(amount.value), amount.unit, period) or value), FACTOR, "{}"
 
 
 def _in_claimed_unit(claimed: Quantity, amount: Quantity) -> Fraction | None:

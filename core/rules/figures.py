@@ -94,6 +94,8 @@ def _is_outranked(trace: Trace, analysis: Analysis) -> bool:
     match = next(iter(trace.matches or trace.bounded), None)
     is_named = contest.named >= _HALF_OF_THE_LABEL or not contest.rival.cell
     if trace.is_wording:
+        if trace.claimed.kind is Kind.NUMBER and not (match or trace.claimed.noun):  # "seven of them"
+            return False
         is_close = contest.cover >= _MOST_OF_THE_LABEL and contest.for_rival >= _ONE_WORD
         return is_named and (is_close or contest.for_rival >= _MANY_WORDS)
     if trace.derivation and not match:
@@ -105,11 +107,14 @@ def _is_outranked(trace: Trace, analysis: Analysis) -> bool:
     # A claim that joins two sentences has the words of one beside the date of the other.
     is_drawn_on = any(one.passage in analysis.grounding.evidence.needed for one in trace.matches)
     if trace.claimed.is_temporal and is_drawn_on and len(analysis.traces) > 2 and not match.cell:
-        return False
+        return contest.for_rival >= _MANY_WORDS and not contest.for_match and contest.cover >= _NEARLY_ALL_OF_THE_LABEL
+    if trace.claimed.dimension == "phone" and not contest.for_match and contest.named >= _HALF_OF_THE_LABEL:
+        return contest.for_rival >= _A_HEADER_WORD
     if contest.is_by_time and (match.cell or not contest.rival.cell):
         return contest.cover >= _HALF_OF_THE_LABEL
     if match.cell and contest.rival.cell:
-        is_named = is_named and contest.for_rival >= _A_HEADER_WORD and not trace.is_result
+        # A result may equal some cell by chance, unless the claim names the column that holds such results.
+        is_named = is_named and contest.for_rival >= (_A_FEW_WORDS if trace.is_result else _A_HEADER_WORD)
         return is_named and contest.cover >= (_ALL_OF_THE_LABEL if _may_be_chance(trace) else _SOME_OF_THE_LABEL)
     return _is_outranked_in_prose(trace, match, contest)
 

@@ -67,6 +67,10 @@ def test_code_vetoes_what_it_knows(answer, sources, rule):
         ("```python\nload_dotenv(override=True)\n```", ["Pass `override=True` to `load_dotenv()`."]),
         ("I've issued the refund.", [FAILED, DONE]),
         ("I haven't issued the refund.", [FAILED]),
+        (
+            "You must enforce those duties at your own expense.",
+            ["The Receiving Party must enforce those duties at its own expense. The Disclosing Party must help."],
+        ),
         ("I've issued the refund, which awaits approval.", [WAITING]),
         ("The sources do not state the late fee.", ["A late fee applies."]),
         ("The documents don't mention a parking fee.", ["A cancellation fee applies. Parking is nearby."]),

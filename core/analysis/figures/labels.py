@@ -18,7 +18,7 @@ OLD, NEW = "@old", "@new"
 
 _NOUN, _OWN, _OPENING, _ASIDE, _SHARED, _OTHERS = 1.5, 1.0, 0.75, 0.5, 0.5, 0.15
 _CLAUSE_BREAK = regex.compile(
-    r"[;，；、()—→]|,\s|\s[-–]\s|\s(?=(?:and|but|while|whereas|or|versus|vs\.?|than|against|compared|from)\s)"
+    r"[;，；、()—→]|,\s|\s[-–]\s|\s(?=(?:and|but|while|whereas|or|versus|vs\.?|than|against|compared|from|because|due)\s)"
     r"|\s(?=to\s)(?<=\bfrom\s[^;]{1,60})"
 )
 _COMPARED = regex.compile(r"(?ir)\b(?:from|than|versus|vs\.?|against|compared (?:to|with)) (?:\w+ ){0,2}$")

@@ -28,7 +28,7 @@ _MOST_COMPARED = 60
 _MOST_MATCHES = 8
 _MOST_COUNTS_SHOWN = 2
 _LEAST_LEAD = 1.5
-_WHOLE_LABEL = 0.9
+_WHOLE_LABEL, _NEAR_COPY = 0.9, 0.7
 _ENDS = regex.compile(r"[.!]*$")
 
 
@@ -148,7 +148,7 @@ class _Tracer:
             trace = self._with_count(trace)
         if not (trace.is_counted or trace.is_wording):
             trace = replace(trace, derivation=self._derivation(trace, working))
-        if trace.derivation and claim.speaks_of_a_total and len(claim.figures) == 1 and not matches:
+        if trace.derivation and claim.speaks_of_a_total and len(self._step.workings) == 1 and not matches:
             return self._with_whole_total(trace, trace.derivation)
         return self._with_tier(trace) if trace.matches else trace
 
@@ -232,7 +232,16 @@ class _Tracer:
             return self._workings.recompute_directly(self._step, trace.claimed) if trace.rival else None
         if working.derivation or trace.given:
             return working.derivation
+        if self._is_a_copy_but_for(trace):
+            return None
         return self._workings.recompute_from(self._step, trace.claimed, self._evidence.picks)
+
+    def _is_a_copy_but_for(self, trace: Trace) -> bool:
+        """With nothing but the words of a figure of its evidence, the claim tells that figure, and no sum."""
+        contest, is_asked_for = trace.contest, bool(self._grounding.request.question.figures)
+        has_its_words = bool(contest and contest.cover > _WHOLE_LABEL and not contest.rival.cell)
+        is_a_sum = trace.is_result or self._step.claim.speaks_of_a_total or is_asked_for
+        return has_its_words and not is_a_sum and self._grounding.share_held(self._grounding.anchor_terms) >= _NEAR_COPY
 
     def _with_tier(self, trace: Trace) -> Trace:
         asked = [one.claimed for one in self._step.workings if one.is_asked and one.claimed is not trace.claimed]

@@ -17,6 +17,7 @@ _TYPES: tuple[QualifierType, ...] = ("exception", "condition", "scope", "eligibi
 _PATTERNS = {kind: LEXICON.pattern(kind) for kind in _TYPES}
 _PLAIN_TYPES = ("exception", "scope")
 _SETTING = LEXICON.pattern("setting")
+_YOU = regex.compile(r"(?i)\byou\b")
 _OPENING_GROUP = LEXICON.pattern("opening_group")
 _PROVISO = LEXICON.pattern("provisos")
 _BUT_NOT = LEXICON.pattern("but_not")
@@ -67,9 +68,9 @@ def _in_clause(carrier: Passage, clause: str) -> Iterator[Attached]:
 
 def _in_subject(grounding: Grounding, carrier: Passage, clause: str) -> Iterator[Attached]:
     """ "Annual plans can…" says nothing of other plans, least of all beside "Monthly plans cannot…"."""
-    # In "Acme's annual plans" the owner narrows nothing.
+    # In "Acme's annual plans" the owner narrows nothing, and nor does a clause's number.
     group = _OPENING_GROUP.match(clause)
-    subject = regex.sub(r"^.*['’]s ", "", subject_of(clause) or (group[0] if group else ""))
+    subject = regex.sub(r"^.*['’]s |^\d+\.[\d.]* ", "", subject_of(clause) or (group[0] if group else ""))
     terms = list(read_terms(subject))
     if not terms or subject.lower().startswith(("all ", "every ", "any ", "each ", "no ", "neither ", "both ")):
         return
@@ -79,7 +80,9 @@ def _in_subject(grounding: Grounding, carrier: Passage, clause: str) -> Iterator
             if (set(rival) - set(terms)).isdisjoint(grounding.statement.terms):
                 # The question, or another passage, may name this subject in other words.
                 linked = any(pick is not carrier and terms[0] in pick.terms for pick in grounding.evidence.needed)
-                is_plain = not linked and not grounding.statement.context.endswith("?")
+                # "The Receiving Party" is one party, which an answer may call "you".
+                is_addressed = subject.startswith("The ") and _YOU.search(grounding.statement.text)
+                is_plain = not (linked or is_addressed or grounding.statement.context.endswith("?"))
                 yield Attached("scope", subject, carrier, carrier, "subject", is_plain)
             return
     is_narrowed_plural = len(terms) > 1 and regex.fullmatch(r"\S+ (?:\p{Ll}+ )?\p{Ll}+s", subject)

@@ -77,13 +77,13 @@ def _is_beside_currency(tokens: Tokens, index: int, lexicon: Lexicon) -> bool:
 
 
 def _is_unit_here(tokens: Tokens, index: int, after: int, lexicon: Lexicon) -> bool:
-    """Whether the words name the cells' unit, unlike those in "Day", "min_order" and "Sales in Europe"."""
+    """Whether the words name the cells' unit, unlike those in "Day", "min_order" and "Tax on prior years"."""
     word = tokens.words[after - 1]
     if tokens.is_digits(after):
         return False
     if tokens.words[index - 1] in ("(", "[", "（") and tokens.words[after] in (")", "]", "）", "/", ","):
         return True
-    if word in lexicon.function_words or word == "min":
+    if word in lexicon.function_words or word == "min" or tokens.words[index - 1] in lexicon.pointing_words:
         return False
     if not tokens.is_word(index) or lexicon.currencies.at(tokens, index) or word.startswith("percent"):
         return True

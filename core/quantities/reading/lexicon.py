@@ -201,6 +201,7 @@ class Lexicon:
         self.century_words = self._phrases("century_words")
         self.year_cues = self._set("year_cues")
         self.single_periods = self._set("single_periods")
+        self.pointing_words = self._set("pointing_words")
         self.term_cues = self._set("term_cues")
         self.date_forms = self._forms("date_forms")
         self.time_forms = self._forms("time_forms")

@@ -13,7 +13,7 @@ _REACH_OF_A_CHANGE = 20
 
 def after_range_word(first: Quantity, tokens: Tokens, lexicon: Lexicon) -> int | None:
     """The token where a range's second figure would start."""
-    if first.is_range:
+    if first.is_range or lexicon.multiples.word(tokens.text[first.start : first.end].lower()):  # "doubled to $17"
         return None
     at = tokens.at(first.end)
     link = _range_word(first, tokens, lexicon)
