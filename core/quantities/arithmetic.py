@@ -68,8 +68,8 @@ class _Batch(NamedTuple):
     is_own: bool
 
     def allows(self, target: Target, found: Expression, luck: Luck) -> bool:
-        luck = EXPECTED if self.group.is_asked and self.steps == 1 else luck
-        if self.steps == 1 and self.group.is_direct and target.tries <= luck.free_tries:
+        luck = EXPECTED if self.group.is_asked else luck
+        if (self.steps == 1 or self.group.is_asked) and self.group.is_direct and target.tries <= luck.free_tries:
             return True
         limit = luck.direct if self.group.is_direct else luck.other
         limit = luck.own if self.is_own and self.steps == 1 else limit / _STEP_COST ** (self.steps - 1)

@@ -239,6 +239,8 @@ def _points(claimed: Quantity, found: Quantity) -> Agreement:
 def _years(claimed: Quantity, found: Quantity) -> Agreement | None:
     """A claimed decade, or "before" or "after" a year, against a source's plain year."""
     year = _date_parts(found).year
+    if claimed.unit and claimed.high and found.is_range and not found.unit:  # "the 1990s" and "1995-2014"
+        return _best([_years(claimed, end) or Agreement.UNRELATED for end in found.ends()])
     if year is None or found.is_range or found.bound.direction:
         return None
     if claimed.unit and claimed.high:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from upheld.core.analysis.figures.labels import Label, family
 from upheld.core.analysis.figures.source_figures import MONEY_FIELDS, SourceFigures, is_value
-from upheld.core.quantities import Kind, Quantity
+from upheld.core.quantities import Agreement, Bound, Kind, Quantity, compare
 from upheld.core.sources.passage import Figure
 from upheld.core.text.words import stem
 
@@ -104,6 +104,8 @@ def may_be_mistaken(
         return False
     if found.weak and claimed.text.isalpha() and claimed.kind is Kind.NUMBER and found.noun in (None, "times"):
         return False
+    if match and found.bound is Bound.OVER and compare(found, claimed).rank >= Agreement.UNSETTLED.rank:
+        return False  # "over five years" and "64 months" tell of one term
     if figure.cell and not is_value(figure):  # a column's name is a label
         return False
     if (claimed.kind, found.kind) == (Kind.DATE, Kind.YEAR) or found.text.startswith("00"):

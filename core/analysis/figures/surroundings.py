@@ -1,13 +1,14 @@
 """The figures that a claim's arithmetic may rest on, in groups, from its own sentence outwards."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby, islice
+from itertools import chain, groupby
 
 from upheld.core.analysis.figures.claimed import LARGEST_TALLY
 from upheld.core.analysis.figures.labels import Label, is_period, merged
 from upheld.core.analysis.figures.source_figures import SourceFigures
 from upheld.core.analysis.figures.steps import Step, Working
 from upheld.core.analysis.figures.table_operands import (
+    change_groups,
     named_groups,
     named_rows,
     parallel_groups,
@@ -70,7 +71,7 @@ class Surroundings:
                 yield Group(figures, own, is_direct=True)
         for row in (passage.row for passage in passages[:2] if passage.table):
             yield from row_groups(self._sources, self._claimed, row, is_direct=self._is_result)
-        is_direct = self._is_result or len(evidence) <= _FEW_FIGURES
+        is_direct = self._is_result or self._step.claim.speaks_of_a_total or len(evidence) <= _FEW_FIGURES
         yield Group([*own, *asked], evidence, is_direct=is_direct, is_asked=is_direct and not own)
         yield Group([*own, *asked, *evidence], is_direct=is_direct)
         yield from table_groups(self._sources, self._claimed, passages)
@@ -103,8 +104,7 @@ class Surroundings:
         yield Group(exact, _operands(self._own), is_direct=True)
         # A change is most often that of the row which the claim names.
         if self._step.claim.is_change(self._claimed):
-            for row in named_rows(sources, self._label)[:2]:
-                yield from islice(row_groups(sources, self._claimed, row, is_direct=True), 1)
+            yield from change_groups(sources, self._label)
         yield from quoted_groups(sources, self._claimed, exact, _cells(own), is_direct=True)
         # "For two: $130" multiplies a price by a count that the answer or the question gave earlier.
         counts = [one.claimed for one in self._within(len(self._neighbours)) if one.is_count and one.claimed.noun]

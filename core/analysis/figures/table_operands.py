@@ -69,6 +69,11 @@ def parallel_groups(sources: SourceFigures, label: Label, cells: Sequence[Figure
         yield Group(_quantities(group), is_direct=True)
 
 
+def change_groups(sources: SourceFigures, label: Label) -> Iterator[Group]:
+    for row in named_rows(sources, label)[:2]:
+        yield Group(_quantities(_best_named(sources, _amounts(sources.values(row)), label)[:2]), is_direct=True)
+
+
 def share_groups(sources: SourceFigures, label: Label, others: list[Quantity]) -> Iterator[Group]:
     """ "A third of the $90 rise": a named row's change, as a part of the claim's figure or of the total's change."""
     for row in named_rows(sources, label)[:2]:

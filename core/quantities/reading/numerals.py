@@ -181,7 +181,7 @@ def _spelled(tokens: Tokens, index: int, lexicon: Lexicon) -> Numeral | None:
         word = tokens.words[at]
         if lexicon.is_number_word(word):
             stops.append(at + 1)
-        elif not stops or not (word in lexicon.number_joiners or (word == "-" and tokens.is_glued(at))):
+        elif not stops or not (word in lexicon.number_joiners or word == "-"):
             break
     for after in reversed(stops):
         words = [word for word in tokens.words[index:after] if word != "-"]
