@@ -18,7 +18,6 @@ from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
 
-from training.frozen import ARITHMETIC
 from training.network import LABELS, LAYERS, LONGEST_PAIR, Reader, merged, stacked, with_new_heads
 
 Pair = dict[str, Any]
@@ -84,14 +83,14 @@ def losses(reader: Reader, tokenizer: Tokenizer, pair: Pair) -> tuple[Tensor, fl
 
 
 class Run:
-    def __init__(self, design: Design, out: Path, arithmetic: str, earlier: dict[str, Tensor]) -> None:
+    def __init__(self, design: Design, out: Path, float_type: torch.dtype, earlier: dict[str, Tensor]) -> None:
         def fetch(name: str) -> str:
             return hf_hub_download(design.base, name, revision=design.revision)
 
         self.design, self.out, self.checkpoint = design, out, out.with_suffix(".checkpoint")
         self.earlier = earlier
         base = merged(with_new_heads(load_file(fetch("model.safetensors"))), earlier)
-        self.reader = Reader(base, design.rank, design.frozen_layers, arithmetic)
+        self.reader = Reader(base, design.rank, design.frozen_layers, float_type)
         self.tokenizer = Tokenizer.from_file(fetch("tokenizer.json"))
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
@@ -164,14 +163,15 @@ def main() -> None:
     parser.add_argument("pairs", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument("--refine", type=Path, help="an adapter to train on top of")
-    parser.add_argument("--arithmetic", choices=ARITHMETIC, default="int8", help="bfloat16, where the CPU has it")
-    parser.add_argument("--decaying-share", type=float, default=0.6, help="of the steps, with a falling learning rate")
+    parser.add_argument("--bfloat16", action="store_true", help="faster, on a CPU that has it")
+    parser.add_argument("--decaying-share", type=float, default=0.9, help="of the steps, with a falling learning rate")
     parser.add_argument("--threads", type=int, default=1)
     arguments = parser.parse_args()
     torch.manual_seed(SEED)
     torch.set_num_threads(arguments.threads)
     earlier = load_file(arguments.refine) if arguments.refine else {}
-    run = Run(DESIGNS[arguments.reader], arguments.out, arguments.arithmetic, earlier)
+    float_type = torch.bfloat16 if arguments.bfloat16 else torch.float32
+    run = Run(DESIGNS[arguments.reader], arguments.out, float_type, earlier)
     if run.checkpoint.exists():
         run.resume()
     with arguments.pairs.open(encoding="utf-8") as lines:

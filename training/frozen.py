@@ -1,4 +1,4 @@
-"""Products with weights that training does not change, in the cheapest arithmetic that the CPU has."""
+"""Products with weights that training does not change, in 8-bit integers."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,11 +7,6 @@ import torch
 from torch import Tensor
 
 Product = Callable[[Tensor], Tensor]
-
-
-def _in_floats(weight: Tensor, dtype: torch.dtype) -> Product:
-    rounded = weight.T.to(dtype)
-    return lambda rows: (rows.to(dtype) @ rounded).float()
 
 
 def _in_bytes(weight: Tensor) -> Product:
@@ -27,20 +22,13 @@ def _in_bytes(weight: Tensor) -> Product:
     return product
 
 
-ARITHMETIC: dict[str, Callable[[Tensor], Product]] = {
-    "int8": _in_bytes,
-    "bfloat16": lambda weight: _in_floats(weight, torch.bfloat16),
-    "float32": lambda weight: _in_floats(weight, torch.float32),
-}
-
-
 class FrozenLinear:
     """`channel_sizes` are the usual sizes of the input's channels: a few are many times the rest."""
 
-    def __init__(self, weight: Tensor, arithmetic: str, channel_sizes: Tensor | None, passes_gradient: bool) -> None:
+    def __init__(self, weight: Tensor, channel_sizes: Tensor | None, passes_gradient: bool) -> None:
         self._sizes = channel_sizes
-        self._forward = ARITHMETIC[arithmetic](weight if channel_sizes is None else weight * channel_sizes)
-        self.backward = ARITHMETIC[arithmetic](weight.T.contiguous()) if passes_gradient else None
+        self._forward = _in_bytes(weight if channel_sizes is None else weight * channel_sizes)
+        self.backward = _in_bytes(weight.T.contiguous()) if passes_gradient else None
 
     def forward(self, rows: Tensor) -> Tensor:
         return self._forward(rows if self._sizes is None else rows / self._sizes)

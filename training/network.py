@@ -53,18 +53,22 @@ def stacked(earlier: dict[str, Tensor], later: dict[str, Tensor]) -> dict[str, T
 
 
 class Reader:
-    """`base` holds the published tensors; `tuned` holds what the adapter file stores, under the same names."""
+    """`base` holds the published tensors; `tuned` holds what the adapter file stores, under the same names.
 
-    def __init__(self, base: dict[str, Tensor], rank: int, frozen_layers: int, arithmetic: str) -> None:
+    Attention and the adapter's own products are worked out in `float_type`.
+    """
+
+    def __init__(self, base: dict[str, Tensor], rank: int, frozen_layers: int, float_type: torch.dtype) -> None:
         self.base = {name: tensor.float() for name, tensor in base.items()}
         self.tuned = {name: nn.Parameter(start) for name, start in self._new_adapter(rank, frozen_layers).items()}
         self._positions = self._norm(
             "deberta.encoder.LayerNorm", self.base["deberta.encoder.rel_embeddings.weight"][_buckets()]
         )
+        self._float_type = float_type
         self._frozen: dict[str, FrozenLinear] = {}
         self._projected_positions: dict[str, Tensor] = {}
         for layer in range(LAYERS):
-            self._freeze(layer, arithmetic, passes_gradient=layer >= frozen_layers)
+            self._freeze(layer, passes_gradient=layer >= frozen_layers)
 
     def __call__(self, tokens: Tensor, claim_start: int) -> tuple[Tensor, Tensor]:
         """The pair's logits, and for each token from `claim_start` on, the logit that it is at fault."""
@@ -95,7 +99,7 @@ class Reader:
                 tuned[f"{prefix}{name}.lora_b"] = torch.zeros(outputs, rank)
         return tuned
 
-    def _freeze(self, layer: int, arithmetic: str, passes_gradient: bool) -> None:
+    def _freeze(self, layer: int, passes_gradient: bool) -> None:
         prefix = _prefix(layer)
         before = f"{_prefix(layer - 1)}output.LayerNorm" if layer else "deberta.embeddings.LayerNorm"
         norms = dict.fromkeys((_QUERY, _KEY, _VALUE), before)
@@ -103,22 +107,26 @@ class Reader:
         for name in _LINEAR_LAYERS:
             weight, norm = self.base.pop(f"{prefix}{name}.weight"), norms.get(name)
             sizes = 3 * self.base[f"{norm}.weight"].abs() + self.base[f"{norm}.bias"].abs() + 1e-3 if norm else None
-            self._frozen[prefix + name] = FrozenLinear(weight, arithmetic, sizes, passes_gradient)
+            self._frozen[prefix + name] = FrozenLinear(weight, sizes, passes_gradient)
             if name in (_QUERY, _KEY):
                 self._projected_positions[prefix + name] = self._positions @ weight.T
 
     def _attend(self, prefix: str, hidden: Tensor) -> Tensor:
         length = len(hidden)
-        query, key, value = (_by_head(self._linear(prefix + name, hidden)) for name in (_QUERY, _KEY, _VALUE))
+        query, key, value = (self._by_head(self._linear(prefix + name, hidden)) for name in (_QUERY, _KEY, _VALUE))
         reach = slice(LONGEST_PAIR - length, LONGEST_PAIR + length + 1)
         position_query, position_key = (
-            _by_head(self._adapt(name, self._positions[reach], self._projected_positions[name][reach].clone()))
+            self._by_head(self._adapt(name, self._positions[reach], self._projected_positions[name][reach].clone()))
             for name in (prefix + _QUERY, prefix + _KEY)
         )
         scale = 1 / math.sqrt(3 * _HEAD_SIZE)
         query = query * scale
         by_position = _skewed(query @ position_key.flip(1).mT) + _skewed(key @ (position_query * scale).mT).mT
-        return (torch.baddbmm(by_position, query, key.mT).softmax(-1) @ value).transpose(0, 1).reshape(length, -1)
+        attended = torch.baddbmm(by_position, query, key.mT).softmax(-1) @ value
+        return attended.transpose(0, 1).reshape(length, -1).float()
+
+    def _by_head(self, rows: Tensor) -> Tensor:
+        return rows.view(len(rows), -1, _HEAD_SIZE).transpose(0, 1).to(self._float_type)
 
     def _tensor(self, name: str) -> Tensor:
         return self.tuned[name] if name in self.tuned else self.base[name]
@@ -129,7 +137,8 @@ class Reader:
     def _adapt(self, name: str, inputs: Tensor, product: Tensor) -> Tensor:
         """Adds the adapter's part and the bias to the frozen product, in place."""
         if f"{name}.lora_a" in self.tuned:
-            product.addmm_(inputs @ self.tuned[f"{name}.lora_a"].T, self.tuned[f"{name}.lora_b"].T)
+            down, up = (self.tuned[f"{name}.lora_{half}"].to(self._float_type) for half in "ab")
+            product.add_(inputs.to(self._float_type) @ down.T @ up.T)
         return product.add_(self._tensor(f"{name}.bias"))
 
     def _head(self, name: str, inputs: Tensor) -> Tensor:
@@ -138,10 +147,6 @@ class Reader:
     def _norm(self, name: str, inputs: Tensor) -> Tensor:
         gain, bias = self._tensor(f"{name}.weight"), self._tensor(f"{name}.bias")
         return functional.layer_norm(inputs, inputs.shape[-1:], gain, bias, 1e-7)
-
-
-def _by_head(rows: Tensor) -> Tensor:
-    return rows.view(len(rows), -1, _HEAD_SIZE).transpose(0, 1)
 
 
 def _skewed(by_distance: Tensor) -> Tensor:

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,8 @@ _PLAINLY_A_CLAIM = 0.5
 _DELETION_CHARS = 2
 _PAIRS_A_BUNDLE = 4
 _WITHOUT_SOURCES = 0.025
+# A small set fills its share by being drawn again, with other faithful claims and widths.
+_MOST_PASSES = 3
 
 
 def make_pair(labelled: Labelled, width: float, chance: random.Random) -> Pair | None:
@@ -112,7 +115,8 @@ def draw(folder: Path, count: int, wide_share: float, seed: int) -> list[Pair]:
     for name, mixed in SETS.items():
         wanted = count * mixed.share / sum(one.share for one in SETS.values())
         rows = [row for row in read_set(name, folder) if not row.calibrates]
-        for bundle in bundles_of(rows, name, wide_share, chance):
+        passes = (bundles_of(rows, name, wide_share, chance) for _ in range(_MOST_PASSES))
+        for bundle in chain.from_iterable(passes):
             bundles.append([pair | {"dataset": name} for pair in bundle])
             if (wanted := wanted - len(bundle)) <= 0:
                 break

@@ -11,8 +11,9 @@ from pathlib import Path
 from training.sets import OWN_SETS, SETS
 from upheld.core.model.choice import LARGE_ADAPTER, SMALL_ADAPTER
 
-# For each reader: its adapter, how many pairs it reads, and the share of them with wide evidence.
-READERS = {"small": (SMALL_ADAPTER, 40_000, 0.0), "large": (LARGE_ADAPTER, 20_000, 0.35)}
+PAIRS = 43_000
+# Of the pairs, those with the large reader's evidence.
+WIDE_SHARE = 0.45
 
 
 def run(module: str, *arguments: object) -> None:
@@ -26,13 +27,13 @@ def main(data: Path, work: Path, options: list[str]) -> None:
         sys.exit(f"{data} lacks {', '.join(sorted(missing))}.")
     work.mkdir(parents=True, exist_ok=True)
     run("upheld.cli", "models", "pull")
-    for name, (_, count, wide_share) in READERS.items():
-        pairs = work / f"{name}.jsonl"
-        if not pairs.exists():
-            run("training.pairs", data, pairs, "--count", count, "--wide-share", wide_share)
-        run("training.adapter", name, pairs, work / f"{name}.safetensors", *options)
-    for name, (shipped, _, _) in READERS.items():
-        shutil.copyfile(work / f"{name}.safetensors", shipped)
+    if not (work / "small.jsonl").exists():
+        run("training.pairs", data, work / "small.jsonl", "--count", PAIRS, "--wide-share", WIDE_SHARE)
+    run("training.adapter", "small", work / "small.jsonl", work / "small.safetensors", *options)
+    run("training.hard_pairs", work / "small.read.jsonl", work / "large.jsonl")
+    run("training.adapter", "large", work / "large.jsonl", work / "large.safetensors", *options)
+    shutil.copyfile(work / "small.safetensors", SMALL_ADAPTER)
+    shutil.copyfile(work / "large.safetensors", LARGE_ADAPTER)
     run("upheld.cli", "models", "pull")
     run("training.fit_score", data, work / "scores.sqlite")
 
