@@ -87,6 +87,8 @@ def _is_outranked(trace: Trace, analysis: Analysis) -> bool:
     contest = trace.contest
     if trace.sure_rival or contest is None:
         return bool(trace.sure_rival)
+    if trace.is_retold and not (trace.derivation or trace.is_result):
+        return True
     if trace.given or contest.for_match > _GREATEST_DOUBT * contest.for_rival:
         return False
     if trace.is_rival_quoted:

@@ -161,6 +161,18 @@ def notes(*arguments):
             "It opens 9 am to 5 pm on Monday and Tuesday.",
             "record.schedule_differs",
         ),
+        (
+            "The scheme covers skilled nursing after a qualifying hospital stay of 3 days. Visits last 2 days.",
+            "Skilled nursing is covered after a qualifying hospital stay of 3 days.",
+            "Skilled nursing is covered after a qualifying hospital stay of 5 days.",
+            NUMBER,
+        ),
+        (
+            "One third of unemployed renters have skipped meals for lack of money.",
+            "A third of unemployed renters have gone without meals for lack of money.",
+            "Two thirds of unemployed renters have gone without meals for lack of money.",
+            NUMBER,
+        ),
         ('{"wifi": false}', "The café has no Wi-Fi.", "The café has Wi-Fi.", "record.field_differs"),
         ('{"wifi": null}', "Wi-Fi is not mentioned.", "The café has no Wi-Fi.", "record.field_null"),
     ],
@@ -214,6 +226,7 @@ def test_what_code_worked_out_is_noted(answer, sources, note):
         (None, ACCOUNTS, "Cost of sales took 50.2% of revenue in 2025, up from about 45% in 2024."),
         (None, ACCOUNTS, "Cost of sales grew fastest. It was up about 19%."),
         (None, ACCOUNTS, "Revenue rose from $45.1 million to $48.2 million, yet net income rose by $1.8 million."),
+        (None, "An adult ticket to the maritime museum costs $15.", "Two adult maritime museum tickets cost $30."),
         (None, "Salt should be limited to1500 mg a day.", "Keep salt to 1,500 mg a day."),
         (
             None,

@@ -13,6 +13,7 @@ _OWN_CLAUSE = 1
 _NAMED = 0.5
 _FAR = 40
 _HEADER_WORD = 2.0
+_RARE_WORDS, _MOST_OF_A_LABEL = 6, 0.65
 
 
 class Contest(NamedTuple):
@@ -38,6 +39,11 @@ class Contest(NamedTuple):
     def cover(self) -> float:
         """The share of the claim's label that the rival's holds."""
         return (self.for_rival + self.shared) / self.label
+
+    @property
+    def is_retold(self) -> bool:
+        """The claim has several rare words of the rival's sentence, and few others."""
+        return not self.rival.cell and self.lead >= _RARE_WORDS and self.cover >= _MOST_OF_A_LABEL
 
 
 def fit(label: Label, figure: Figure, sources: SourceFigures) -> float:

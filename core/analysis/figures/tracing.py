@@ -66,6 +66,10 @@ class Trace:
         return self.contest.rival if self.contest.lead >= _LEAST_LEAD or self.contest.cover > _WHOLE_LABEL else None
 
     @property
+    def is_retold(self) -> bool:
+        return bool(self.contest and self.contest.is_retold and not (self.is_rival_quoted or self.given))
+
+    @property
     def is_accounted_for(self) -> bool:
         return bool(self.matches or self.bounded or self.derivation or self.given or self.is_counted or self.is_wording)
 
@@ -216,6 +220,9 @@ class _Tracer:
 
     def _with_count(self, trace: Trace) -> Trace:
         counts = counts_for(self._grounding, self._sources, self._step.claim, trace.claimed)
+        # A sentence that gives the number of these things outweighs a list that happens to be as long.
+        if trace.contest and trace.is_retold and trace.contest.rival.quantity.noun and trace.claimed.noun:
+            return trace
         if agreeing := next((count for count in counts if count.agrees_with(trace.claimed)), None):
             return replace(trace, remark=agreeing.wording, is_counted=True)
         named = tuple(dict.fromkeys(count for count in counts if count.is_of_the_noun))
@@ -230,17 +237,25 @@ class _Tracer:
     def _derivation(self, trace: Trace, working: Working) -> Derivation | None:
         if trace.matches:  # a result may happen to equal some other figure of the sources
             return self._workings.recompute_directly(self._step, trace.claimed) if trace.rival else None
-        if working.derivation or trace.given:
-            return working.derivation
-        if self._is_a_copy_but_for(trace):
-            return None
-        return self._workings.recompute_from(self._step, trace.claimed, self._evidence.picks)
+        derivation = working.derivation
+        if not (derivation or trace.given or self._is_a_copy_but_for(trace)):
+            derivation = self._workings.recompute_from(self._step, trace.claimed, self._evidence.picks)
+        return None if derivation and self._is_coincidence(trace, derivation) else derivation
+
+    def _is_coincidence(self, trace: Trace, derivation: Derivation) -> bool:
+        """The claim retells a sentence with another figure, and neither it nor the question gives a sign of a sum."""
+        claim = self._step.claim
+        told = {one.text for one in (*claim.figures, *claim.context_figures, *self._grounding.request.question.figures)}
+        is_a_sum = trace.is_result or claim.speaks_of_a_total or any(one.text in told for one in derivation.operands)
+        return trace.is_retold and not is_a_sum
 
     def _is_a_copy_but_for(self, trace: Trace) -> bool:
         """With nothing but the words of a figure of its evidence, the claim tells that figure, and no sum."""
         contest, is_asked_for = trace.contest, bool(self._grounding.request.question.figures)
         has_its_words = bool(contest and contest.cover > _WHOLE_LABEL and not contest.rival.cell)
-        is_a_sum = trace.is_result or self._step.claim.speaks_of_a_total or is_asked_for
+        others = (one for one in self._step.workings if one.claimed is not trace.claimed)
+        has_own_factor = any(one.is_count and one.claimed.value > 1 and not one.best for one in others)
+        is_a_sum = trace.is_result or self._step.claim.speaks_of_a_total or is_asked_for or has_own_factor
         return has_its_words and not is_a_sum and self._grounding.share_held(self._grounding.anchor_terms) >= _NEAR_COPY
 
     def _with_tier(self, trace: Trace) -> Trace:
