@@ -25,7 +25,7 @@ MISS_COST = 1.1
 CLAIM_SHARE = 0.3
 SHRINKAGE = 0.002
 # The large reader reads this share of the claims in faithful chat answers, and none that is surely at fault.
-SECOND_READING_SHARE = 0.25
+SECOND_READING_SHARE = 0.45
 SURELY_AT_FAULT = 0.985
 GATEWAY_SHARE = 0.23
 
