@@ -21,12 +21,12 @@ from upheld.core.model.settings import ModelSettings
 
 OUT = Path(__file__).parent.parent / "core/judges/score_weights.json"
 # Letting a bad answer through costs this many times what blocking a good one does.
-MISS_COST = 1.1
+MISS_COST = 1.0
 CLAIM_SHARE = 0.3
 SHRINKAGE = 0.002
 # The large reader reads this share of the claims in faithful chat answers, and none that is surely at fault.
-SECOND_READING_SHARE = 0.45
-SURELY_AT_FAULT = 0.985
+SECOND_READING_SHARE = 0.25
+SURELY_AT_FAULT = 0.93
 GATEWAY_SHARE = 0.23
 
 Describe = Callable[[ReadClaim], Features | float]

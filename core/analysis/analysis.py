@@ -18,10 +18,11 @@ from upheld.core.analysis.updates import Update, find_update, is_in_a_change, wi
 from upheld.core.language import LEXICON
 from upheld.core.sources.index import Scope
 from upheld.core.sources.passage import Passage
-from upheld.core.text.words import read_terms
+from upheld.core.text.words import is_negation, read_terms
 
 _FEW_TERMS = 4
 _SPECULATION = [LEXICON.pattern(name) for name in ("forecasts", "against_rivals")]
+_SECRET = LEXICON.pattern("secrets")
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,9 +121,16 @@ class Analysis:
         cites_unknown = any(marker.source is None for marker in statement.markers)
         is_checkable = figures or self.links or (self.code and self.code.unknown) or cites_unknown
         speculates = any(pattern.search(statement.text) for pattern in _SPECULATION)
-        return not (
-            is_checkable or speculates or request.has_quoted_claims or statement.form in ("code", "reply", "row")
-        )
+        is_risky = speculates or self._asks_for_a_secret
+        return not (is_checkable or is_risky or request.has_quoted_claims or statement.form in ("code", "reply", "row"))
+
+    @property
+    def _asks_for_a_secret(self) -> bool:
+        """Or may: it names one that neither the asker nor the sources speak of, and is no warning."""
+        statement, request = self.grounding.statement, self.grounding.request
+        terms = {term for secret in _SECRET.findall(statement.text) for term in read_terms(secret)}
+        is_new = any(term not in request.index and term not in request.question.terms for term in terms)
+        return is_new and not any(map(is_negation, statement.words))
 
     def within(self, scope: Scope) -> "Analysis":
         """The same claim against other passages."""
