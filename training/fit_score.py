@@ -24,6 +24,8 @@ OUT = Path(__file__).parent.parent / "core/judges/score_weights.json"
 MISS_COST = 1.0
 CLAIM_SHARE = 0.3
 SHRINKAGE = 0.002
+# Weights shrink to 0, or for signs too rare to be weighed from these rows, to these.
+PRIOR_WEIGHTS = {"changed_later": -1.0, "miscount": -1.0, "limit_nearby": -1.0, "counted": 1.0}
 # The large reader reads this share of the claims in faithful chat answers, and none that is surely at fault.
 SECOND_READING_SHARE = 0.25
 SURELY_AT_FAULT = 0.93
@@ -63,11 +65,13 @@ def fit_weights(answers: list[ReadAnswer], describe: Describe) -> Features:
     weights /= weights.sum()
     penalty = SHRINKAGE * np.diag([name != "bias" for name in names])
     fitted = np.array([name.endswith("log_odds") / 2 for name in names])
+    prior = np.array([PRIOR_WEIGHTS.get(name, 0) for name in names])
     for _ in range(40):
         weakest = np.array([table[(table @ [*fitted, 1]).argmin()] for table in tables])
         predicted, values = 1 / (1 + np.exp(-weakest @ [*fitted, 1])), weakest[:, :-1]
         curvature = (values.T * weights * predicted * (1 - predicted)) @ values + penalty
-        fitted += np.linalg.solve(curvature, values.T @ (weights * (labels - predicted)) - penalty @ fitted) / 2
+        slope = values.T @ (weights * (labels - predicted)) - penalty @ (fitted - prior)
+        fitted += np.linalg.solve(curvature, slope) / 2
     return {name: round(float(weight), 4) for name, weight in zip(names, fitted, strict=True)}
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import regex
 
 from upheld.core.analysis.analysis import Analysis
-from upheld.core.analysis.figures.tracing import digits_of, passages_beyond
+from upheld.core.analysis.figures.tracing import Trace, digits_of, passages_beyond
 from upheld.core.analysis.grounding import Grounding
 from upheld.core.analysis.premise import focused_text, write_premise
 from upheld.core.claims.grammar import subject_of
@@ -58,12 +58,12 @@ def shown_passages(analysis: Analysis) -> list[Passage]:
 
 def _premise(analysis: Analysis) -> str:
     premise = write_premise(shown_passages(analysis), _titles(analysis), lambda one: _annotated(analysis, one))
-    notes = _notes(analysis)
+    notes = _notes(analysis, premise)
     return f"{premise} ({'; '.join(notes)})" if notes else premise or "(no sources)"
 
 
-def _notes(analysis: Analysis) -> list[str]:
-    worked_out = [trace.note for trace in analysis.traces if (trace.derivation or trace.remark) and trace.note]
+def _notes(analysis: Analysis, premise: str) -> list[str]:
+    worked_out = [trace.note for trace in analysis.traces if trace.note and _needs_a_note(trace, premise)]
     # One sum, turned round for each of its figures, is told once.
     notes = list({frozenset(_NUMBER.findall(note)) or note: note for note in worked_out}.values())
     notes += [
@@ -78,6 +78,12 @@ def _notes(analysis: Analysis) -> list[str]:
             f"tools run: {', '.join(call.name for call in analysis.action.calls[:_MOST_NOTES])}".replace("_", " ")
         )
     return list(dict.fromkeys(notes))[:_MOST_NOTES]
+
+
+def _needs_a_note(trace: Trace, premise: str) -> bool:
+    """It was worked out, or equals a figure that could not be reworded where it stands, such as "yesterday"."""
+    is_unseen = not (trace.is_wording or trace.rival) and trace.claimed.text not in premise
+    return bool(trace.derivation or trace.remark or is_unseen)
 
 
 def _hypothesis(analysis: Analysis) -> str:

@@ -93,7 +93,7 @@ def _is_plain_heading(content: str, block: Block, following: Part | None) -> boo
     return (
         block.kind == "paragraph"
         and following is not None
-        and content[-1].isalpha()
+        and (content[-1].isalpha() or (content.isupper() and content.endswith(")")))
         and content[0].isupper()
         and not regex.search(r"[\n:]", content)
         and len(content.split()) <= _LONGEST_PLAIN_HEADING_WORDS
