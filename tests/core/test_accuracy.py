@@ -38,7 +38,7 @@ def is_right(row, result):
 
 
 @pytest.mark.parametrize(
-    ("name", "rows", "least_passed", "least_located"), [("faults", 111, 0.9, 0.86), ("long_chat", 48, 0.33, 0.6)]
+    ("name", "rows", "least_passed", "least_located"), [("faults", 111, 0.9, 0.91), ("long_chat", 48, 0.33, 0.62)]
 )
 def test_accuracy_keeps_its_floor(check, name, rows, least_passed, least_located):
     outcomes = {"supported": [], "not_supported": []}

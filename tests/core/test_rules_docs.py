@@ -23,6 +23,12 @@ def test_every_rule_and_this_version_are_documented():
     assert f"\n| {RULES_VERSION} | " in PAGE
 
 
+def test_the_readme_example_prints_what_it_says(pulled_model, capsys):
+    (example,) = code_blocks("README.md", "python")
+    exec(example, {})
+    assert capsys.readouterr().out.splitlines() == [line.split("  # ")[1] for line in example.splitlines()[-2:]]
+
+
 def test_the_library_example_runs(pulled_model):
     names = {}
     exec(code_blocks("docs/checks.md", "python")[0], names)
