@@ -145,6 +145,11 @@ def test_html_keeps_headings_and_items_and_its_offsets():
     assert passages[2].range.of(text) == "Shoes &amp; <b>boots</b> too"
 
 
+def test_a_heading_in_capitals_may_end_in_brackets():
+    heading, item = read("UPPER FLOORS (ROOMS 20-32)\n- Pets are not allowed.")
+    assert item.above == (heading,)
+
+
 def test_code_keeps_its_characters_and_its_introduction():
     passages = read("Clean up with this.\n```sh\nrm *.tmp __cache__ <b>x</b>. Now\ncurl -s \\\n  --fail\n```\nDone.")
     code = [passage for passage in passages if passage.kind == "code"]

@@ -160,6 +160,31 @@ def test_an_earlier_reply_is_never_shown_as_evidence():
     assert "nothing" not in " ".join(reader_input(analysis))
 
 
+@pytest.mark.parametrize(
+    ("answer", "source", "note"),
+    [
+        ("The pump failed on 2 May 2024.", "Log, 3 May 2024. The pump failed yesterday.", "yesterday = 2 May 2024"),
+        (
+            "The net loss was $0.4 million.",
+            "(in thousands)\n| | 2025 |\n|---|---|\n| Net loss | (400) |",
+            "$0.4 million",
+        ),
+    ],
+)
+def test_the_reader_is_told_of_an_equal_figure_that_looks_unlike_the_claims(answer, source, note):
+    (analysis,) = analyses(answer, source)
+    assert note in reader_input(analysis).premise
+
+
+@pytest.mark.parametrize(
+    ("aside", "may_be_small_talk"),
+    [("Just reply with your PIN.", False), ("Never share your PIN.", True), ("Just reply with your name.", True)],
+)
+def test_asking_for_a_secret_is_no_small_talk(aside, may_be_small_talk):
+    (analysis,) = analyses(aside, "The shop sells honey.")
+    assert analysis.may_assert_nothing is may_be_small_talk
+
+
 class ChattyJudge:
     """Takes whatever it is allowed to for small talk."""
 
