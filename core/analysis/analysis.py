@@ -121,11 +121,11 @@ class Analysis:
         cites_unknown = any(marker.source is None for marker in statement.markers)
         is_checkable = figures or self.links or (self.code and self.code.unknown) or cites_unknown
         speculates = any(pattern.search(statement.text) for pattern in _SPECULATION)
-        is_risky = speculates or self._asks_for_a_secret
+        is_risky = speculates or self.asks_for_a_secret
         return not (is_checkable or is_risky or request.has_quoted_claims or statement.form in ("code", "reply", "row"))
 
-    @property
-    def _asks_for_a_secret(self) -> bool:
+    @cached_property
+    def asks_for_a_secret(self) -> bool:
         """Or may: it names one that neither the asker nor the sources speak of, and is no warning."""
         statement, request = self.grounding.statement, self.grounding.request
         terms = {term for secret in _SECRET.findall(statement.text) for term in read_terms(secret)}

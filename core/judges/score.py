@@ -33,6 +33,9 @@ class Reading:
     @classmethod
     def of(cls, analysis: Analysis, hypothesis: str, output: PairScore) -> "Reading":
         logits = {"neutral" if label == "not_entailment" else label: one for label, one in output.logits.items()}
+        # Such a request that reads as small talk is one that the sources do not make.
+        if analysis.asks_for_a_secret and "no_claim" in logits:
+            logits["neutral"] = max(logits["neutral"], logits["no_claim"])
         if not analysis.may_assert_nothing:
             logits.pop("no_claim", None)
         weights = {label: math.exp(logit - max(logits.values())) for label, logit in logits.items()}
