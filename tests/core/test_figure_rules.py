@@ -173,6 +173,18 @@ def notes(*arguments):
             "Two thirds of unemployed renters have gone without meals for lack of money.",
             NUMBER,
         ),
+        (
+            "| Plan | Storage |\n|---|---|\n| Starter | 20 GB |\n| Scale | 5 TB |",
+            "The Scale plan includes 5 TB of storage.",
+            "The Starter plan includes 5 TB of storage.",
+            NUMBER,
+        ),
+        (
+            "| Post | Delivery |\n|---|---|\n| Courier | 90 minutes |\n| Economy | 2 weeks |",
+            "Economy delivery takes 2 weeks.",
+            "Courier delivery takes 2 weeks.",
+            NUMBER,
+        ),
         ('{"wifi": false}', "The café has no Wi-Fi.", "The café has Wi-Fi.", "record.field_differs"),
         ('{"wifi": null}', "Wi-Fi is not mentioned.", "The café has no Wi-Fi.", "record.field_null"),
     ],

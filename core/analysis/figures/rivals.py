@@ -167,6 +167,8 @@ def _is_named_cell(
 
 def _is_near_in_size(claimed: Quantity, found: Quantity) -> bool:
     """A port number is no rival of a page size, nor a price per share of a total."""
+    if claimed.kind is found.kind and claimed.kind in (Kind.MEASURE, Kind.DURATION):
+        return True  # their units show that they are alike: 2 TB may well be mistaken for 20 GB
     return abs(claimed.value) <= _FAR * abs(found.value) + 1 and abs(found.value) <= _FAR * abs(claimed.value) + 1
 
 
