@@ -162,15 +162,15 @@ def notes(*arguments):
             "record.schedule_differs",
         ),
         (
-            "The scheme covers skilled nursing after a qualifying hospital stay of 3 days. Visits last 2 days.",
-            "Skilled nursing is covered after a qualifying hospital stay of 3 days.",
-            "Skilled nursing is covered after a qualifying hospital stay of 5 days.",
+            "The marina tows abandoned dinghies after a 3-day written warning period. Towing lasts 2 days.",
+            "Abandoned dinghies get hauled away following a written warning period of 3 days.",
+            "Abandoned dinghies get hauled away following a written warning period of 5 days.",
             NUMBER,
         ),
         (
-            "One third of unemployed renters have skipped meals for lack of money.",
-            "A third of unemployed renters have gone without meals for lack of money.",
-            "Two thirds of unemployed renters have gone without meals for lack of money.",
+            "One third of hillside beekeepers have moved hives for fear of frost.",
+            "A third of hillside beekeepers have carried off hives for fear of frost.",
+            "Two thirds of hillside beekeepers have carried off hives for fear of frost.",
             NUMBER,
         ),
         (

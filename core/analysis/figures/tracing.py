@@ -219,10 +219,10 @@ class _Tracer:
         return (figure for passage in passages for figure in self._sources.of(passage))
 
     def _with_count(self, trace: Trace) -> Trace:
-        counts = counts_for(self._grounding, self._sources, self._step.claim, trace.claimed)
         # A sentence that gives the number of these things outweighs a list that happens to be as long.
         if trace.contest and trace.is_retold and trace.contest.rival.quantity.noun and trace.claimed.noun:
             return trace
+        counts = counts_for(self._grounding, self._sources, self._step.claim, trace.claimed)
         if agreeing := next((count for count in counts if count.agrees_with(trace.claimed)), None):
             return replace(trace, remark=agreeing.wording, is_counted=True)
         named = tuple(dict.fromkeys(count for count in counts if count.is_of_the_noun))
@@ -244,10 +244,14 @@ class _Tracer:
 
     def _is_coincidence(self, trace: Trace, derivation: Derivation) -> bool:
         """The claim retells a sentence with another figure, and neither it nor the question gives a sign of a sum."""
+        if not trace.is_retold or self._is_worded_as_a_sum(trace):
+            return False
         claim = self._step.claim
         told = {one.text for one in (*claim.figures, *claim.context_figures, *self._grounding.request.question.figures)}
-        is_a_sum = trace.is_result or claim.speaks_of_a_total or any(one.text in told for one in derivation.operands)
-        return trace.is_retold and not is_a_sum
+        return told.isdisjoint(one.text for one in derivation.operands)
+
+    def _is_worded_as_a_sum(self, trace: Trace) -> bool:
+        return trace.is_result or self._step.claim.speaks_of_a_total
 
     def _is_a_copy_but_for(self, trace: Trace) -> bool:
         """With nothing but the words of a figure of its evidence, the claim tells that figure, and no sum."""
@@ -255,7 +259,7 @@ class _Tracer:
         has_its_words = bool(contest and contest.cover > _WHOLE_LABEL and not contest.rival.cell)
         others = (one for one in self._step.workings if one.claimed is not trace.claimed)
         has_own_factor = any(one.is_count and one.claimed.value > 1 and not one.best for one in others)
-        is_a_sum = trace.is_result or self._step.claim.speaks_of_a_total or is_asked_for or has_own_factor
+        is_a_sum = self._is_worded_as_a_sum(trace) or is_asked_for or has_own_factor
         return has_its_words and not is_a_sum and self._grounding.share_held(self._grounding.anchor_terms) >= _NEAR_COPY
 
     def _with_tier(self, trace: Trace) -> Trace:
