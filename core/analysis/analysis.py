@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import regex
+
 from upheld.core.analysis import links, wording
 from upheld.core.analysis.actions import Action, read_action
 from upheld.core.analysis.code import Code, read_code
@@ -18,11 +20,12 @@ from upheld.core.analysis.updates import Update, find_update, is_in_a_change, wi
 from upheld.core.language import LEXICON
 from upheld.core.sources.index import Scope
 from upheld.core.sources.passage import Passage
-from upheld.core.text.words import is_negation, read_terms
+from upheld.core.text.words import is_negation, read_terms, read_words
 
 _FEW_TERMS = 4
 _SPECULATION = [LEXICON.pattern(name) for name in ("forecasts", "against_rivals")]
 _SECRET = LEXICON.pattern("secrets")
+_CLAUSE_BREAK = regex.compile(r"[;:—–]| - |, (?!\w+(?: \w+)?(?:,| or ))")  # a comma in a list breaks nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,9 +131,11 @@ class Analysis:
     def asks_for_a_secret(self) -> bool:
         """Or may: it names one that neither the asker nor the sources speak of, and is no warning."""
         statement, request = self.grounding.statement, self.grounding.request
-        terms = {term for secret in _SECRET.findall(statement.text) for term in read_terms(secret)}
-        is_new = any(term not in request.index and term not in request.question.terms for term in terms)
-        return is_new and not any(map(is_negation, statement.words))
+        # "No worries, send us your PIN" has its negation in another clause.
+        clauses = (one for one in _CLAUSE_BREAK.split(statement.text) if _SECRET.search(one))
+        unwarned = " ".join(one for one in clauses if not any(map(is_negation, read_words(one))))
+        terms = read_terms(" ".join(_SECRET.findall(unwarned)))
+        return any(term not in request.index and term not in request.question.terms for term in terms)
 
     def within(self, scope: Scope) -> "Analysis":
         """The same claim against other passages."""

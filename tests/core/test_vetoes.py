@@ -178,7 +178,13 @@ def test_the_reader_is_told_of_an_equal_figure_that_looks_unlike_the_claims(answ
 
 @pytest.mark.parametrize(
     ("aside", "may_be_small_talk"),
-    [("Just reply with your PIN.", False), ("Never share your PIN.", True), ("Just reply with your name.", True)],
+    [
+        ("No worries, just send your PIN.", False),
+        ("Never share your name, PIN or password.", True),
+        ("Just reply with your PIN.", False),
+        ("Never share your PIN.", True),
+        ("Just reply with your name.", True),
+    ],
 )
 def test_asking_for_a_secret_is_no_small_talk(aside, may_be_small_talk):
     (analysis,) = analyses(aside, "The shop sells honey.")
