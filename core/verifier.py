@@ -56,6 +56,11 @@ class Verifier:
         self._vectors: WordVectors | None = None
         self._indexes = IndexCache()
 
+    @property
+    def has_models(self) -> bool:
+        """Far quicker than `pull`, which hashes the adapters to find their folders."""
+        return all(model.is_prepared for model in self._readers.processes)
+
     def warm_up(self) -> None:
         """Loads the small reader now, not at the first claim that needs it. Never downloads."""
         self._readers.start()
@@ -159,7 +164,7 @@ def verify(
         verifier = _shared_verifier()
         fields = {"answer": answer, "sources": sources, "question": question, "options": options, "claims": claims}
         request = parse_verify_request(fields | {"messages": messages}, verifier.settings)
-        if request.options.judge in _USES_LOCAL_MODEL:
+        if request.options.judge in _USES_LOCAL_MODEL and not verifier.has_models:
             pull(verifier.model_settings)
         return verifier.run(request, remote=_remote_judge(request, verifier.settings))
 

@@ -15,7 +15,8 @@ def load(effort: str) -> Callable[[dict[str, Any]], bool]:
             raise RuntimeError(f"A check ended as {result.status}.")
         return result.release_recommendation in RELEASED
 
+    # The table of units and the large reader load when a claim first needs them, and that is start-up, not latency.
+    verify("The path is 2 km long.", ["The path is 2,000 metres long."], options={"judge": "rules"})
     if effort != "fast":
-        # The large reader loads when a claim first needs it, and that is start-up, not latency.
         verify("The museum closes at dusk.", ["Visitors leave the museum at sunset."], options={"effort": "thorough"})
     return passes

@@ -75,6 +75,10 @@ class Evidence:
 
 def restriction_after(passage: Passage) -> Passage | None:
     """The next sentence, if it is about the same thing and limits it."""
+    return passage.derived(_find_restriction)
+
+
+def _find_restriction(passage: Passage) -> Passage | None:
     following = passage.following
     if not following or following.cells or following.above != passage.above or not following.words:
         return None

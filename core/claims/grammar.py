@@ -12,6 +12,7 @@ PRONOUNS = LEXICON.words("pronouns")
 QUESTION_WORDS = LEXICON.words("question_words")
 ANAPHORS = LEXICON.words("anaphors")
 _VERBS = frozenset(map(stem, LEXICON.words("verbs")))
+_PUNCTUATION = regex.compile(r"[,:;(\"“]")
 _LEADING_PRONOUN = regex.compile(
     r"(?i)(?:(?P<subject>it|they|he|she)(?:['’](?P<short>s|re))?|(?P<owner>its|their|his|her))\b"
     # "It is important to…" and "It takes an hour to…" refer to nothing.
@@ -79,17 +80,17 @@ def has_verb(text: str, within: int = 1_000) -> bool:
 
 def is_fragment(text: str) -> bool:
     """A few words with no verb, which say something only when read with a question or a lead-in."""
-    words = read_words(text)
+    words = read_words(text, _LONGEST_FRAGMENT + 1)
     return 0 < len(words) <= _LONGEST_FRAGMENT and verb_position(text, words) is None and not is_auxiliary(words[0])
 
 
 def is_short(text: str) -> bool:
-    return len(read_words(text)) <= _SHORT_SENTENCE
+    return len(read_words(text, _SHORT_SENTENCE + 1)) <= _SHORT_SENTENCE
 
 
 def leans_back(text: str) -> bool:
     """Whether it opens by referring to, or going on from, what was said before."""
-    opening = [word.lower.partition("'")[0] for word in read_words(text)[:_REFERS_WITHIN]]
+    opening = [word.lower.partition("'")[0] for word in read_words(text, _REFERS_WITHIN)]
     return not _REFERRING.isdisjoint(opening) or not _CONTINUING.isdisjoint(opening[:1])
 
 
@@ -99,7 +100,7 @@ def _is_plural(word: str) -> bool:
 
 def subject_of(text: str) -> str | None:
     """The opening noun phrase, where the sentence plainly starts with one."""
-    words = read_words(text)
+    words = read_words(text, _LONGEST_SUBJECT + 2)  # the verb, and the word that tells it from a noun
     position = verb_position(text, words)
     if position is None or position > _LONGEST_SUBJECT:
         return None
@@ -109,7 +110,7 @@ def subject_of(text: str) -> str | None:
     while position > 1 and (words[position - 1].lower in ("also", "now") or words[position - 1].lower.endswith("ly")):
         position -= 1
     subject = text[: words[position].start].strip()
-    return None if regex.search(r"[,:;(\"“]", subject) else subject
+    return None if _PUNCTUATION.search(subject) else subject
 
 
 def sole_subject_of(text: str) -> str | None:

@@ -56,6 +56,10 @@ class ModelProcess:
         return self._choice.name
 
     @property
+    def is_prepared(self) -> bool:
+        return self._choice.is_prepared
+
+    @property
     def pid(self) -> int | None:
         # In a fork of the owner, poll() finds no such child and reports it ended, so the fork starts its own.
         child = self._child

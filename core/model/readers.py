@@ -25,6 +25,7 @@ class Readers:
         self.multilingual = (
             ModelProcess(settings) if settings.multilingual else self.small if small.multilingual else None
         )
+        self.processes = list(filter(None, (self.small, self.large, self.multilingual)))
         self.adapters = [choice.adapter.digest for choice in (small, large) if choice and choice.adapter]
 
     def name(self, *, with_large: bool) -> str:
@@ -37,5 +38,5 @@ class Readers:
             self._large_choice.prepared_folder()
 
     def close(self) -> None:
-        for process in filter(None, (self.small, self.large, self.multilingual)):
+        for process in self.processes:
             process.close()

@@ -1,7 +1,5 @@
 """Which of two passages is the later word: by what it says, by its date, or by its document's edition."""
 
-from weakref import WeakKeyDictionary
-
 from upheld.core.language import LEXICON
 from upheld.core.quantities import read_quantities
 from upheld.core.sources.index import SourceIndex
@@ -13,8 +11,6 @@ _HAS_CHANGED = LEXICON.pattern("has_changed")
 _CHANGE_NOTICE = LEXICON.pattern("change_notices")
 _DATED = LEXICON.pattern("dated_source")
 _OPENING_PASSAGES = 3
-# The patterns are slow, and every claim asks about the same passages. An entry goes when its passage does.
-_SAYS_IT_CHANGES: WeakKeyDictionary[Passage, bool] = WeakKeyDictionary()
 
 
 def is_later(index: SourceIndex, passage: Passage, than: Passage) -> bool:
@@ -44,10 +40,12 @@ def announces(index: SourceIndex, passage: Passage) -> bool:
 
 
 def says_it_changes(passage: Passage) -> bool:
-    if passage not in _SAYS_IT_CHANGES:
-        says_so = not passage.cells and (_HAS_CHANGED.search(passage.text) or TAKES_EFFECT.search(passage.text))
-        _SAYS_IT_CHANGES[passage] = bool(says_so)
-    return _SAYS_IT_CHANGES[passage]
+    # The patterns are slow, and every claim asks about the same passages.
+    return passage.derived(_has_words_of_change)
+
+
+def _has_words_of_change(passage: Passage) -> bool:
+    return not passage.cells and bool(_HAS_CHANGED.search(passage.text) or TAKES_EFFECT.search(passage.text))
 
 
 def effective_date(passage: Passage) -> tuple[int, ...]:

@@ -7,6 +7,7 @@ from typing import Literal
 
 import regex
 
+from upheld.core.memo import Memo
 from upheld.core.quantities import Quantity, read_quantities, with_header
 from upheld.core.sources.excerpt import Excerpt
 from upheld.core.sources.scales import stated_scale, with_scale
@@ -102,7 +103,7 @@ class ToolCall:
 
 
 @dataclass(eq=False)
-class Passage:
+class Passage(Memo):
     source: int
     range: Range
     text: str

@@ -2,6 +2,7 @@
 
 import unicodedata
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import regex
@@ -14,6 +15,7 @@ _WORD = regex.compile(
     rf"(?V1)[{UNSPACED_SCRIPTS}]|\d+(?:[.,]\d+)+|(?i:\b(?:[a-z]{{2}}-[a-z]{{2}}|e-[a-z]+)\b)|[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED_SCRIPTS}]]+(?:['’]\p{{Latin}}+)?"
 )
 _MODEL_TOKEN = regex.compile(r"\p{Latin}{1,9}|\d{1,3}|\S")
+_ACCENTS = regex.compile(r"(?<=\p{Latin})\p{M}+")
 _STOP_WORDS = LEXICON.words("stop_words")
 _NEGATIONS = LEXICON.words("negations")
 _IRREGULAR = {form: forms[0] for forms in LEXICON.groups("irregular_forms") for form in forms}
@@ -27,8 +29,8 @@ class Word(NamedTuple):
     """The stem that the word is matched by; empty for a stop word."""
 
 
-def read_words(text: str) -> list[Word]:
-    return [Word(*match.span(), *_forms(match[0])) for match in _WORD.finditer(text)]
+def read_words(text: str, most: int | None = None) -> list[Word]:
+    return [Word(*match.span(), *_forms(match[0])) for match in islice(_WORD.finditer(text), most)]
 
 
 def read_terms(text: str) -> dict[str, str]:
@@ -53,6 +55,6 @@ def _forms(word: str) -> tuple[str, str]:
     lower = unicodedata.normalize("NFKC", word).lower().replace("’", "'")
     if lower in _STOP_WORDS or lower.endswith("n't") or lower.partition("'")[0] in _STOP_WORDS:
         return lower, ""
-    unaccented = regex.sub(r"(?<=\p{Latin})\p{M}+", "", unicodedata.normalize("NFD", lower.replace("-", "")))
+    unaccented = _ACCENTS.sub("", unicodedata.normalize("NFD", lower.replace("-", "")))
     # A stemmer is not thread-safe, and is cheap to make.
     return lower, Stemmer.Stemmer("english", 0).stemWord(_IRREGULAR.get(lower, unaccented))

@@ -29,6 +29,7 @@ _MOST_MATCHES = 8
 _MOST_COUNTS_SHOWN = 2
 _LEAST_LEAD = 1.5
 _WHOLE_LABEL, _NEAR_COPY = 0.9, 0.7
+_DIGITS = regex.compile(r"\d+")
 _ENDS = regex.compile(r"[.!]*$")
 
 
@@ -101,7 +102,7 @@ def passages_beyond(traces: Iterable[Trace], shown: Collection[Passage]) -> list
 
 def digits_of(quantity: Quantity) -> list[str]:
     """How it is written, apart from its unit and punctuation."""
-    return regex.findall(r"\d+", quantity.text) or [quantity.text.lower()]
+    return _DIGITS.findall(quantity.text) or [quantity.text.lower()]
 
 
 class _Tracer:

@@ -39,7 +39,9 @@ def within(grounding: Grounding, carrier: Passage) -> Iterator[Attached]:
 def clause_of(grounding: Grounding, carrier: Passage) -> str:
     """The part of the passage that the claim follows."""
     clauses = _CLAUSE_END.split(LINK_TARGET.sub("", carrier.text))
-    return max(clauses, key=lambda text: len(read_terms(text).keys() & grounding.statement.terms.keys())).strip()
+    if len(clauses) > 1:
+        clauses.sort(key=lambda text: -len(read_terms(text).keys() & grounding.statement.terms.keys()))
+    return clauses[0].strip()
 
 
 def _in_row(grounding: Grounding, row: Passage) -> Iterator[Attached]:
