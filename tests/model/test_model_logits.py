@@ -12,7 +12,7 @@ import numpy as np
 import psutil
 import pytest
 from safetensors.numpy import save_file
-from tiny_models import LONG_PAIR, SHORT_PAIR, WINDOW, random_tensor, write_adapter, write_checkpoint
+from tiny_models import HIDDEN, INNER, LONG_PAIR, SHORT_PAIR, WINDOW, random_tensor, write_adapter, write_checkpoint
 
 from upheld.core.model import layout
 from upheld.core.model.choice import choose, choose_large
@@ -79,6 +79,25 @@ def test_an_adapter_changes_weights_layers_and_labels_and_scores_tokens(tmp_path
     assert [logit for *_, logit in score.tokens] == pytest.approx(
         [0.3292, -0.7521, 0.4568, 0.8566, 0.9402, 0.5935, 0.0906, 1.3862, 0.7797, 1.3474, 1.0426], abs=2e-4
     )
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-4), ("int8", 0.1)])
+def test_a_pruned_layer_scores_as_if_its_lost_heads_and_neurons_wrote_nothing(tmp_path, precision, tolerance):
+    layer, heads, neurons = "deberta.encoder.layer.0", np.array([1, 3]), np.arange(5, INNER, 3)
+    kept = {f"{layer}.kept_heads": heads.astype(np.int16), f"{layer}.kept_neurons": neurons.astype(np.int16)}
+    is_kept = {
+        f"{layer}.attention.output.dense.weight": np.isin(np.arange(HIDDEN) // 8, heads),
+        f"{layer}.output.dense.weight": np.isin(np.arange(INNER), neurons),
+    }
+    silenced = {name: random_tensor(name, HIDDEN, len(columns)) * columns for name, columns in is_kept.items()}
+
+    def logits(name, tensors):
+        adapter = write_adapter(tmp_path / name, tensors)
+        return scores(tiny_settings(tmp_path, model_adapter=adapter, model_precision=precision), [LONG_PAIR])[0].logits
+
+    pruned = logits("pruned", kept)
+    assert pruned == pytest.approx(logits("silenced", silenced), abs=tolerance)
+    assert pruned != pytest.approx(logits("whole", {}), abs=tolerance)
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64" or not shutil.which("valgrind"), reason="needs Valgrind on x86")

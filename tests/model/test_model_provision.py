@@ -117,6 +117,13 @@ def test_an_adapter_must_fit_its_model(settings, tmp_path):
         pull(ModelSettings(model="tiny/other", model_adapter=adapter))
 
 
+@pytest.mark.parametrize("heads", [[], [4], [-1], [1, 1]])
+def test_an_adapter_must_keep_heads_that_the_model_has(settings, tmp_path, heads):
+    adapter = write_adapter(tmp_path / "adapter.safetensors", {"encoder.layer.0.kept_heads": np.array(heads, np.int16)})
+    with pytest.raises(ModelError, match=r"layer\.0\.kept_heads must list"):
+        pull(settings.model_copy(update={"model_adapter": adapter}))
+
+
 def test_the_shipped_adapter_goes_with_the_default_model_only():
     default, multilingual = choose(ModelSettings()), choose(ModelSettings(multilingual=True))
     assert (default.adapter is not None, default.multilingual) == (True, False)

@@ -62,7 +62,7 @@ def write_checkpoint(folder, kind="deberta-v2", labels=("CONTRADICTION", "ENTAIL
     return folder
 
 
-def write_adapter(path, **extra_shapes):
+def write_adapter(path, tensors=None, **extra_shapes):
     """Keeps two layers of the DeBERTa checkpoint, and adds a fourth label and a token head."""
     layer = "deberta.encoder.layer.1"
     shapes = extra_shapes | {
@@ -76,9 +76,10 @@ def write_adapter(path, **extra_shapes):
         "token_head.weight": (1, HIDDEN),
         "token_head.bias": (1,),
     }
-    tensors = {name: random_tensor(f"adapter {name}", *shape).astype(np.float16) for name, shape in shapes.items()}
+    seeded = {name: random_tensor(f"adapter {name}", *shape).astype(np.float16) for name, shape in shapes.items()}
     labels = json.dumps(["entailment", "neutral", "contradiction", "qualifier_loss"])
-    save_file(tensors, path, {"base": "tiny/base", "revision": "abc", "labels": labels, "layers": "2", "version": "7"})
+    header = {"base": "tiny/base", "revision": "abc", "labels": labels, "layers": "2", "version": "7"}
+    save_file(seeded | (tensors or {}), path, header)
     return path
 
 

@@ -68,15 +68,14 @@ class _Encoder:
         return self._norm(total, "embeddings.LayerNorm")
 
     def _attend(self, hidden: Activation, module: str) -> str:
-        heads = self.checkpoint.heads
-        size = self.checkpoint.config["hidden_size"] // heads
+        size = self.checkpoint.head_size
         scale = 1 / math.sqrt(size * (3 if self.relative else 1))
         products = self.products(self.graph, hidden)
 
         def project(name: str, factor: float = 1) -> str:
             weight, bias = self.checkpoint.module(f"{module}.{name}{'_proj' if self.relative else ''}")
             projected = self.op("Add", products.times(weight * np.float32(factor)), bias * np.float32(factor))
-            return self.op("Transpose", self.op("Reshape", projected, [0, heads, size]), perm=[1, 0, 2])
+            return self.op("Transpose", self.op("Reshape", projected, [0, -1, size]), perm=[1, 0, 2])
 
         query, key, value = project("query", scale), project("key"), project("value")
         scores = self.op("FusedMatMul", query, key, transB=1)

@@ -36,7 +36,7 @@ class RelativePositions:
         self._reach = op("Sub", [checkpoint.window], length), op("Add", [checkpoint.window], length)
         narrow_width = op("Sub", op("Add", length, length), [1])
         self._flat_end = op("Mul", op("Add", length, length), length)
-        self._narrow_shape = op("Concat", [checkpoint.heads], length, narrow_width, axis=0)
+        self._narrow_shape = op("Concat", [0], length, narrow_width, axis=0)
 
     def add_to(self, scores: str, query: str, key: str, module: str, scale: float) -> str:
         """Adds both terms to `scores`. `query` and `key` are [heads, tokens, size], and `query` is already scaled."""
@@ -64,7 +64,7 @@ class RelativePositions:
         span = len(self._embeddings) // 2
         rows = np.clip(self._buckets(distances) + span, 0, 2 * span - 1)
         projected = (self._embeddings @ weight.T + bias)[rows]
-        return projected.reshape(len(rows), self._checkpoint.heads, -1).transpose(1, 0, 2)
+        return projected.reshape(len(rows), -1, self._checkpoint.head_size).transpose(1, 0, 2)
 
     def _buckets(self, distances: NDArray[np.int64]) -> NDArray[np.int64]:
         """Near distances have an embedding each; far ones share them on a logarithmic scale."""
