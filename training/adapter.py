@@ -1,102 +1,49 @@
-"""Fine-tunes one reader's adapter on a file of labelled pairs, in the file's order. Run again, it resumes.
+"""Fine-tunes one reader's adapter on a file of labelled pairs, in about the file's order. Run again, it resumes.
 
 python -m training.adapter small|large pairs.jsonl adapter.safetensors
 """
 
 import argparse
 import json
-import random
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import torch
-from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file, save_file
-from tokenizers import Tokenizer
-from torch import Tensor
-from torch.nn import functional
+from safetensors.torch import load_file
 
-from training.network import LABELS, LAYERS, LONGEST_PAIR, Reader, merged, stacked, with_new_heads
-
-Pair = dict[str, Any]
+from training.batches import PAIRS_A_BATCH, Batch, Pair, batches_of
+from training.losses import smoothing_loss, teacher_loss, token_loss, verdict_loss
+from training.network import LAYERS, Reader, claim_start
+from training.weights import BASES, Base, Tensors, merged, stacked
 
 
 @dataclass(frozen=True)
 class Design:
-    base: str
-    revision: str
+    base: Base
     rank: int
     frozen_layers: int
     learning_rate: float
 
 
-DESIGNS = {
-    "small": Design(
-        "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33", "262ae02f29173eec1c250f90804dc7edc677dcff", 16, 3, 9e-4
-    ),
-    "large": Design(
-        "MoritzLaurer/deberta-v3-base-zeroshot-v2.0", "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8", 16, 4, 8e-4
-    ),
-}
-VERSION = "3"
+DESIGNS = {"small": Design(BASES["small"], 16, 3, 9e-4), "large": Design(BASES["large"], 16, 4, 8e-4)}
 SEED = 7
-PAIRS_A_STEP = 16
+BATCHES_A_STEP = 4
 WARM_UP_STEPS = 20
-STEPS_A_CHECKPOINT = 10
-SMOOTHING = 0.02
-TOKEN_LOSS_WEIGHT = 0.5
-# Below this loss a pair's gradient is worked out only by chance, and weighted up to match.
-EASY_LOSS = 0.25
-LEAST_CHANCE = 0.15
-_PASSING = torch.tensor([label in ("entailment", "no_claim") for label in LABELS])
-
-
-def losses(reader: Reader, tokenizer: Tokenizer, pair: Pair) -> tuple[Tensor, float] | None:
-    """The loss to descend, and the part of it that comes from the verdict. None for a pair that is too long.
-
-    The pair gains `passing`, the reader's view of it before learning from it: these are the errors to study.
-    """
-    encoding = tokenizer.encode(pair["premise"], pair["hypothesis"])
-    if len(encoding) > LONGEST_PAIR:
-        return None
-    claim_start = encoding.sequence_ids.index(1)
-    logits, token_logits = reader(torch.tensor(encoding.ids), claim_start)
-    likelihoods = logits.log_softmax(-1)
-    pair["passing"] = round(likelihoods[_PASSING].exp().sum().item(), 4)
-    allowed = torch.tensor([label in pair["labels"] for label in LABELS])
-    side = _PASSING if _PASSING[allowed].any() else ~_PASSING
-    # Passing or failing is what matters most; the way in which a claim fails only words the explanation.
-    verdict_loss = -(0.6 * likelihoods[side].logsumexp(0) + 0.4 * likelihoods[allowed].logsumexp(0))
-    loss = verdict_loss - SMOOTHING * likelihoods[~side].logsumexp(0)
-    if pair["faults"] is not None:
-        at_fault = [
-            float(any(start < last and first < end for first, last in pair["faults"]))
-            for start, end in encoding.offsets[claim_start:]
-        ]
-        token_loss = functional.binary_cross_entropy_with_logits(
-            token_logits, torch.tensor(at_fault), reduction="sum", pos_weight=torch.tensor(2.0)
-        )
-        loss = loss + TOKEN_LOSS_WEIGHT * token_loss / len(at_fault) ** 0.5 / 2
-    return loss, verdict_loss.item()
+STEPS_A_CHECKPOINT = 25
 
 
 class Run:
-    def __init__(self, design: Design, out: Path, float_type: torch.dtype, earlier: dict[str, Tensor]) -> None:
-        def fetch(name: str) -> str:
-            return hf_hub_download(design.base, name, revision=design.revision)
-
+    def __init__(self, design: Design, out: Path, float_type: torch.dtype, earlier: Tensors, teacher: Tensors) -> None:
         self.design, self.out, self.checkpoint = design, out, out.with_suffix(".checkpoint")
         self.earlier = earlier
-        base = merged(with_new_heads(load_file(fetch("model.safetensors"))), earlier)
-        self.reader = Reader(base, design.rank, design.frozen_layers, float_type)
-        self.tokenizer = Tokenizer.from_file(fetch("tokenizer.json"))
-        self.tokenizer.no_padding()
-        self.tokenizer.no_truncation()
+        published = design.base.tensors()
+        self.reader = Reader(merged(published, earlier), design.rank, design.frozen_layers, float_type)
+        self.teacher = Reader(merged(published, teacher), 0, LAYERS, float_type) if teacher else None
+        self.tokenizer = design.base.tokenizer()
         fresh = [tensor for name, tensor in self.reader.tuned.items() if _starts_untrained(name)]
-        published = [tensor for name, tensor in self.reader.tuned.items() if not _starts_untrained(name)]
-        groups = [{"params": fresh, "share": 1}, {"params": published, "share": 0.25}]
+        trained = [tensor for name, tensor in self.reader.tuned.items() if not _starts_untrained(name)]
+        groups = [{"params": fresh, "share": 1}, {"params": trained, "share": 0.25}]
         self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
         self.step = 0
 
@@ -108,14 +55,16 @@ class Run:
         self.step = saved["step"]
 
     def train(self, pairs: list[Pair], decaying_share: float) -> None:
-        steps = len(pairs) // PAIRS_A_STEP
+        batches = list(batches_of(pairs, self.tokenizer))
+        steps = len(batches) // BATCHES_A_STEP
         started, recent = time.monotonic(), []
         while self.step < steps:
-            rate = min((self.step + 1) / WARM_UP_STEPS, 1, (1 - self.step / steps) / decaying_share)
-            batch = pairs[self.step * PAIRS_A_STEP : (self.step + 1) * PAIRS_A_STEP]
-            recent += self._descend(batch, rate)
+            own = batches[self.step * BATCHES_A_STEP : (self.step + 1) * BATCHES_A_STEP]
+            for batch in own:
+                recent += self._add_gradient(batch)
+            self._descend(min((self.step + 1) / WARM_UP_STEPS, 1, (1 - self.step / steps) / decaying_share))
             with self.out.with_suffix(".read.jsonl").open("a", encoding="utf-8") as log:
-                log.writelines(json.dumps(pair) + "\n" for pair in batch)
+                log.writelines(json.dumps(pair) + "\n" for batch in own for pair, _ in batch)
             self.step += 1
             if self.step % STEPS_A_CHECKPOINT == 0 or self.step == steps:
                 self._save()
@@ -123,34 +72,39 @@ class Run:
                 print(f"step {self.step}/{steps}  loss {sum(recent) / len(recent):.3f}  {seconds:.0f} s", flush=True)
                 recent.clear()
 
-    def _descend(self, pairs: list[Pair], rate: float) -> list[float]:
-        chance, verdict_losses = random.Random(SEED + self.step), []
-        for loss, verdict_loss in filter(None, (losses(self.reader, self.tokenizer, pair) for pair in pairs)):
-            verdict_losses.append(verdict_loss)
-            share = min(max(verdict_loss / EASY_LOSS, LEAST_CHANCE), 1)
-            if chance.random() < share:
-                (loss / share / PAIRS_A_STEP).backward()
+    def _add_gradient(self, batch: Batch) -> list[float]:
+        """Gives the part of each pair's loss that comes from its verdict.
+
+        The pair gains `passing`, the reader's view of it before learning from it: these are the errors to study.
+        """
+        encodings = [encoding for _, encoding in batch]
+        outputs, losses, verdict_losses = self.reader(encodings), [], []
+        for (pair, encoding), output in zip(batch, outputs, strict=True):
+            pair["passing"] = round(output.log_odds.sigmoid().item(), 4)
+            verdict_losses.append(verdict_loss(output, pair["labels"]))
+            losses.append(smoothing_loss(output, pair["labels"]))
+            if pair["faults"] is not None:
+                losses.append(token_loss(output, encoding.offsets[claim_start(encoding) :], pair["faults"]))
+        if self.teacher:
+            with torch.no_grad():
+                taught = self.teacher(encodings)
+            losses += map(teacher_loss, outputs, taught)
+        (sum(losses + verdict_losses) / PAIRS_A_BATCH / BATCHES_A_STEP).backward()
+        return [loss.item() for loss in verdict_losses]
+
+    def _descend(self, rate: float) -> None:
         for group in self.optimiser.param_groups:
             group["lr"] = self.design.learning_rate * group["share"] * rate
         torch.nn.utils.clip_grad_norm_(self.reader.tuned.values(), 1.0)
         self.optimiser.step()
         self.optimiser.zero_grad()
-        return verdict_losses
 
     def _save(self) -> None:
         weights = {name: tensor.detach() for name, tensor in self.reader.tuned.items()}
         draft = self.out.with_suffix(".draft")
         torch.save({"weights": weights, "optimiser": self.optimiser.state_dict(), "step": self.step}, draft)
         draft.replace(self.checkpoint)
-        header = {
-            "base": self.design.base,
-            "revision": self.design.revision,
-            "labels": json.dumps(LABELS),
-            "layers": str(LAYERS),
-            "version": VERSION,
-        }
-        save_file({name: tensor.half() for name, tensor in stacked(self.earlier, weights).items()}, draft, header)
-        draft.replace(self.out)
+        self.design.base.save_adapter(stacked(self.earlier, weights), self.out)
 
 
 def _starts_untrained(name: str) -> bool:
@@ -163,15 +117,20 @@ def main() -> None:
     parser.add_argument("pairs", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument("--refine", type=Path, help="an adapter to train on top of")
+    parser.add_argument("--teacher", type=Path, help="the adapter from which that one was pruned")
+    parser.add_argument("--rank", type=int, default=16, help="how much to add to the adapter's rank")
     parser.add_argument("--bfloat16", action="store_true", help="faster, on a CPU that has it")
     parser.add_argument("--decaying-share", type=float, default=0.9, help="of the steps, with a falling learning rate")
     parser.add_argument("--threads", type=int, default=1)
     arguments = parser.parse_args()
     torch.manual_seed(SEED)
     torch.set_num_threads(arguments.threads)
-    earlier = load_file(arguments.refine) if arguments.refine else {}
-    float_type = torch.bfloat16 if arguments.bfloat16 else torch.float32
-    run = Run(DESIGNS[arguments.reader], arguments.out, float_type, earlier)
+    earlier, teacher = (load_file(path) if path else {} for path in (arguments.refine, arguments.teacher))
+    design = replace(DESIGNS[arguments.reader], rank=arguments.rank)
+    if teacher:
+        # Pruning has changed every layer, and a teacher gives steadier gradients than labels do.
+        design = replace(design, frozen_layers=0, learning_rate=1.5 * design.learning_rate)
+    run = Run(design, arguments.out, torch.bfloat16 if arguments.bfloat16 else torch.float32, earlier, teacher)
     if run.checkpoint.exists():
         run.resume()
     with arguments.pairs.open(encoding="utf-8") as lines:

@@ -1,17 +1,24 @@
-"""DeBERTa-v3 with a low-rank adapter, a verdict head and a token head. It reads one pair at a time, with no padding."""
+"""DeBERTa-v3 with a low-rank adapter, a verdict head and a token head."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
+from tokenizers import Encoding
 from torch import Tensor, nn
 from torch.nn import functional
 
 from training.frozen import FrozenLinear
 
 LABELS = ["entailment", "neutral", "contradiction", "qualifier_loss", "no_claim"]
+PASSING = torch.tensor([label in ("entailment", "no_claim") for label in LABELS])
 LAYERS = 12
 LONGEST_PAIR = 384
-_HEAD_SIZE, _BUCKETS, _FARTHEST = 64, 256, 512
+HEAD_SIZE = 64
+# Torch compiles and keeps a kernel for each shape, so pairs are padded to a multiple of this.
+_LENGTH_STEP = 8
+_BUCKETS, _FARTHEST = 256, 512
 _QUERY, _KEY, _VALUE = (f"attention.self.{name}_proj" for name in ("query", "key", "value"))
 _LINEAR_LAYERS = (_QUERY, _KEY, _VALUE, "attention.output.dense", "intermediate.dense", "output.dense")
 _HEAD_TENSORS = [
@@ -19,37 +26,20 @@ _HEAD_TENSORS = [
 ]
 
 
-def _prefix(layer: int) -> str:
+def layer_prefix(layer: int) -> str:
     return f"deberta.encoder.layer.{layer}."
 
 
-def with_new_heads(published: dict[str, Tensor]) -> dict[str, Tensor]:
-    """The published classifier knows "entailed" and "not entailed". Each new label starts as the second."""
-    weight, bias = published["classifier.weight"].float(), published["classifier.bias"].float()
-    rows = [0] + [1] * (len(LABELS) - 1)
-    return published | {
-        "classifier.weight": weight[rows],
-        "classifier.bias": bias[rows] - torch.tensor([0.0, 1.0, 1.0, 2.0, 1.5]),
-        "token_head.weight": torch.zeros(1, weight.shape[1]),
-        "token_head.bias": torch.full((1,), -2.5),
-    }
+class Output(NamedTuple):
+    logits: Tensor
+    token_logits: Tensor
+    """For each token of the claim, the logit that it is at fault."""
+    states: Tensor
+    """After each layer, the state of the first token and of the claim's."""
 
-
-def merged(base: dict[str, Tensor], adapter: dict[str, Tensor]) -> dict[str, Tensor]:
-    tensors = base | {name: tensor for name, tensor in adapter.items() if "lora" not in name}
-    for module in (name.removesuffix(".lora_a") for name in adapter if name.endswith(".lora_a")):
-        change = adapter[f"{module}.lora_b"].float() @ adapter[f"{module}.lora_a"].float()
-        tensors[f"{module}.weight"] = base[f"{module}.weight"] + change
-    return tensors
-
-
-def stacked(earlier: dict[str, Tensor], later: dict[str, Tensor]) -> dict[str, Tensor]:
-    """One adapter that does what `later` does on top of `earlier`. Their ranks add up."""
-    tensors = earlier | later
-    for name in earlier.keys() & later.keys():
-        if "lora" in name:
-            tensors[name] = torch.cat([earlier[name].float(), later[name]], dim=0 if name.endswith("a") else 1)
-    return tensors
+    @property
+    def log_odds(self) -> Tensor:
+        return self.logits[PASSING].logsumexp(0) - self.logits[~PASSING].logsumexp(0)
 
 
 class Reader:
@@ -70,26 +60,30 @@ class Reader:
         for layer in range(LAYERS):
             self._freeze(layer, passes_gradient=layer >= frozen_layers)
 
-    def __call__(self, tokens: Tensor, claim_start: int) -> tuple[Tensor, Tensor]:
-        """The pair's logits, and for each token from `claim_start` on, the logit that it is at fault."""
-        words = self.base["deberta.embeddings.word_embeddings.weight"][tokens]
-        hidden = self._norm("deberta.embeddings.LayerNorm", words)
-        for layer in range(LAYERS):
-            prefix = _prefix(layer)
-            attended = self._attend(prefix, hidden)
-            if layer == LAYERS - 1:
-                wanted = torch.tensor([0, *range(claim_start, len(tokens))])
-                attended, hidden = attended[wanted], hidden[wanted]
-            attended = self._linear(f"{prefix}attention.output.dense", attended)
+    def __call__(self, pairs: Sequence[Encoding]) -> list[Output]:
+        """Pairs of like length waste least on padding."""
+        length = math.ceil(max(map(len, pairs)) / _LENGTH_STEP) * _LENGTH_STEP
+        tokens = torch.tensor([pair.ids + [0] * (length - len(pair)) for pair in pairs])
+        words = self.base["deberta.embeddings.word_embeddings.weight"][tokens.flatten()]
+        hidden, states = self._norm("deberta.embeddings.LayerNorm", words), []
+        wanted = [[0, *range(claim_start(pair), len(pair))] for pair in pairs]
+        rows = torch.tensor([at * length + place for at, places in enumerate(wanted) for place in places])
+        for prefix in map(layer_prefix, range(LAYERS)):
+            attended = self._linear(f"{prefix}attention.output.dense", self._attend(prefix, hidden, pairs))
             hidden = self._norm(f"{prefix}attention.output.LayerNorm", hidden + attended)
             inner = functional.gelu(self._linear(f"{prefix}intermediate.dense", hidden))
             hidden = self._norm(f"{prefix}output.LayerNorm", hidden + self._linear(f"{prefix}output.dense", inner))
-        pooled = functional.gelu(self._head("pooler.dense", hidden[0]))
-        return self._head("classifier", pooled), self._head("token_head", hidden[1:])[:, 0]
+            states.append(hidden.index_select(0, rows))
+        return [self._output(own) for own in torch.stack(states).split(list(map(len, wanted)), dim=1)]
+
+    def _output(self, states: Tensor) -> Output:
+        last = states[-1]
+        pooled = functional.gelu(self._head("pooler.dense", last[0]))
+        return Output(self._head("classifier", pooled), self._head("token_head", last[1:])[:, 0], states)
 
     def _new_adapter(self, rank: int, frozen_layers: int) -> dict[str, Tensor]:
         tuned = {name: self.base[name].clone() for name in _HEAD_TENSORS}
-        for prefix in map(_prefix, range(frozen_layers, LAYERS)):
+        for prefix in map(layer_prefix, range(frozen_layers, LAYERS)):
             tuned |= {
                 name: one.clone() for name, one in self.base.items() if name.startswith(prefix) and one.dim() == 1
             }
@@ -100,8 +94,8 @@ class Reader:
         return tuned
 
     def _freeze(self, layer: int, passes_gradient: bool) -> None:
-        prefix = _prefix(layer)
-        before = f"{_prefix(layer - 1)}output.LayerNorm" if layer else "deberta.embeddings.LayerNorm"
+        prefix = layer_prefix(layer)
+        before = f"{layer_prefix(layer - 1)}output.LayerNorm" if layer else "deberta.embeddings.LayerNorm"
         norms = dict.fromkeys((_QUERY, _KEY, _VALUE), before)
         norms["intermediate.dense"] = f"{prefix}attention.output.LayerNorm"
         for name in _LINEAR_LAYERS:
@@ -111,22 +105,30 @@ class Reader:
             if name in (_QUERY, _KEY):
                 self._projected_positions[prefix + name] = self._positions @ weight.T
 
-    def _attend(self, prefix: str, hidden: Tensor) -> Tensor:
-        length = len(hidden)
-        query, key, value = (self._by_head(self._linear(prefix + name, hidden)) for name in (_QUERY, _KEY, _VALUE))
+    def _attend(self, prefix: str, hidden: Tensor, pairs: Sequence[Encoding]) -> Tensor:
+        """Its tensors are [heads, pairs, tokens, channels]."""
+        length = len(hidden) // len(pairs)
+        query, key, value = (
+            self._by_head(self._linear(prefix + name, hidden)).unflatten(1, (-1, length))
+            for name in (_QUERY, _KEY, _VALUE)
+        )
         reach = slice(LONGEST_PAIR - length, LONGEST_PAIR + length + 1)
         position_query, position_key = (
             self._by_head(self._adapt(name, self._positions[reach], self._projected_positions[name][reach].clone()))
             for name in (prefix + _QUERY, prefix + _KEY)
         )
-        scale = 1 / math.sqrt(3 * _HEAD_SIZE)
+        scale = 1 / math.sqrt(3 * HEAD_SIZE)
         query = query * scale
-        by_position = _skewed(query @ position_key.flip(1).mT) + _skewed(key @ (position_query * scale).mT).mT
-        attended = torch.baddbmm(by_position, query, key.mT).softmax(-1) @ value
-        return attended.transpose(0, 1).reshape(length, -1).float()
+        scores = query @ key.mT
+        scores += _by_position(query, position_key.flip(1))
+        scores += _by_position(key, position_query * scale).mT
+        for at, pair in enumerate(pairs):
+            # The softmax then passes no gradient to the padding, so autograd need not know of this.
+            scores.data[:, at, :, len(pair) :] = -math.inf
+        return (scores.softmax(-1) @ value).permute(1, 2, 0, 3).reshape(len(hidden), -1).float()
 
     def _by_head(self, rows: Tensor) -> Tensor:
-        return rows.view(len(rows), -1, _HEAD_SIZE).transpose(0, 1).to(self._float_type)
+        return rows.to(self._float_type).view(len(rows), -1, HEAD_SIZE).transpose(0, 1).contiguous()
 
     def _tensor(self, name: str) -> Tensor:
         return self.tuned[name] if name in self.tuned else self.base[name]
@@ -149,10 +151,15 @@ class Reader:
         return functional.layer_norm(inputs, inputs.shape[-1:], gain, bias, 1e-7)
 
 
-def _skewed(by_distance: Tensor) -> Tensor:
-    """From a column for each distance, -n to n, to a column for each token: row i starts i columns earlier."""
-    heads, length, width = by_distance.shape
-    return by_distance.flatten(1)[:, length : length * width].view(heads, length, width - 1)[:, :, :length]
+def claim_start(pair: Encoding) -> int:
+    return pair.sequence_ids.index(1)
+
+
+def _by_position(content: Tensor, positions: Tensor) -> Tensor:
+    """Each token times each distance, -n to n, then a column for each token: row i starts i columns earlier."""
+    heads, pairs, length, _ = content.shape
+    by_distance = (content.flatten(1, 2) @ positions.mT).view(heads, pairs, -1)
+    return by_distance[:, :, length:].view(heads, pairs, length, 2 * length)[..., :length]
 
 
 def _buckets() -> Tensor:
