@@ -11,9 +11,10 @@ from pathlib import Path
 
 import torch
 from safetensors.torch import load_file
+from torch import Tensor
 
-from training.batches import PAIRS_A_BATCH, Batch, Pair, batches_of
-from training.losses import smoothing_loss, teacher_loss, token_loss, verdict_loss
+from training.batches import PAIRS_A_BATCH, Batch, Pair, asks_of_a_dispute, batches_of
+from training.losses import dispute_loss, smoothing_loss, teacher_loss, token_loss, verdict_loss
 from training.network import LAYERS, Reader, claim_start
 from training.weights import BASES, Base, Tensors, merged, stacked
 
@@ -61,7 +62,10 @@ class Run:
         while self.step < steps:
             own = batches[self.step * BATCHES_A_STEP : (self.step + 1) * BATCHES_A_STEP]
             for batch in own:
-                recent += self._add_gradient(batch)
+                if asks_of_a_dispute(batch[0][0]):
+                    self._learn_disputes(batch)
+                else:
+                    recent += self._learn_verdicts(batch)
             self._descend(min((self.step + 1) / WARM_UP_STEPS, 1, (1 - self.step / steps) / decaying_share))
             with self.out.with_suffix(".read.jsonl").open("a", encoding="utf-8") as log:
                 log.writelines(json.dumps(pair) + "\n" for batch in own for pair, _ in batch)
@@ -72,7 +76,11 @@ class Run:
                 print(f"step {self.step}/{steps}  loss {sum(recent) / len(recent):.3f}  {seconds:.0f} s", flush=True)
                 recent.clear()
 
-    def _add_gradient(self, batch: Batch) -> list[float]:
+    def _learn_disputes(self, batch: Batch) -> None:
+        outputs = self.reader([encoding for _, encoding in batch])
+        _add_gradient([dispute_loss(one, pair["disputes"]) for (pair, _), one in zip(batch, outputs, strict=True)])
+
+    def _learn_verdicts(self, batch: Batch) -> list[float]:
         """Gives the part of each pair's loss that comes from its verdict.
 
         The pair gains `passing`, the reader's view of it before learning from it: these are the errors to study.
@@ -89,7 +97,7 @@ class Run:
             with torch.no_grad():
                 taught = self.teacher(encodings)
             losses += map(teacher_loss, outputs, taught)
-        (sum(losses + verdict_losses) / PAIRS_A_BATCH / BATCHES_A_STEP).backward()
+        _add_gradient(losses + verdict_losses)
         return [loss.item() for loss in verdict_losses]
 
     def _descend(self, rate: float) -> None:
@@ -105,6 +113,10 @@ class Run:
         torch.save({"weights": weights, "optimiser": self.optimiser.state_dict(), "step": self.step}, draft)
         draft.replace(self.checkpoint)
         self.design.base.save_adapter(stacked(self.earlier, weights), self.out)
+
+
+def _add_gradient(losses: list[Tensor]) -> None:
+    (torch.stack(losses).sum() / PAIRS_A_BATCH / BATCHES_A_STEP).backward()
 
 
 def _starts_untrained(name: str) -> bool:
@@ -129,7 +141,7 @@ def main() -> None:
     design = replace(DESIGNS[arguments.reader], rank=arguments.rank)
     if teacher:
         # Pruning has changed every layer, and a teacher gives steadier gradients than labels do.
-        design = replace(design, frozen_layers=0, learning_rate=1.5 * design.learning_rate)
+        design = replace(design, frozen_layers=0, learning_rate=1.25 * design.learning_rate)
     run = Run(design, arguments.out, torch.bfloat16 if arguments.bfloat16 else torch.float32, earlier, teacher)
     if run.checkpoint.exists():
         run.resume()

@@ -35,7 +35,7 @@ class Output(NamedTuple):
     token_logits: Tensor
     """For each token of the claim, the logit that it is at fault."""
     states: Tensor
-    """After each layer, the state of the first token and of the claim's."""
+    """Each token's, after each layer."""
 
     @property
     def log_odds(self) -> Tensor:
@@ -66,20 +66,19 @@ class Reader:
         tokens = torch.tensor([pair.ids + [0] * (length - len(pair)) for pair in pairs])
         words = self.base["deberta.embeddings.word_embeddings.weight"][tokens.flatten()]
         hidden, states = self._norm("deberta.embeddings.LayerNorm", words), []
-        wanted = [[0, *range(claim_start(pair), len(pair))] for pair in pairs]
-        rows = torch.tensor([at * length + place for at, places in enumerate(wanted) for place in places])
         for prefix in map(layer_prefix, range(LAYERS)):
             attended = self._linear(f"{prefix}attention.output.dense", self._attend(prefix, hidden, pairs))
             hidden = self._norm(f"{prefix}attention.output.LayerNorm", hidden + attended)
             inner = functional.gelu(self._linear(f"{prefix}intermediate.dense", hidden))
             hidden = self._norm(f"{prefix}output.LayerNorm", hidden + self._linear(f"{prefix}output.dense", inner))
-            states.append(hidden.index_select(0, rows))
-        return [self._output(own) for own in torch.stack(states).split(list(map(len, wanted)), dim=1)]
+            states.append(hidden)
+        by_pair = zip(pairs, hidden.split(length), torch.stack(states).split(length, dim=1), strict=True)
+        return [self._output(pair, last, own) for pair, last, own in by_pair]
 
-    def _output(self, states: Tensor) -> Output:
-        last = states[-1]
+    def _output(self, pair: Encoding, last: Tensor, states: Tensor) -> Output:
         pooled = functional.gelu(self._head("pooler.dense", last[0]))
-        return Output(self._head("classifier", pooled), self._head("token_head", last[1:])[:, 0], states)
+        token_logits = self._head("token_head", last[claim_start(pair) : len(pair)])[:, 0]
+        return Output(self._head("classifier", pooled), token_logits, states[:, : len(pair)])
 
     def _new_adapter(self, rank: int, frozen_layers: int) -> dict[str, Tensor]:
         tuned = {name: self.base[name].clone() for name in _HEAD_TENSORS}

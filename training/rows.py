@@ -31,7 +31,7 @@ _FAULT_KINDS = {
 }
 _DOCUMENT = re.compile(r"(?P<slug>[^\n]*)\n(?P<sources>.*?)\n>>>(?P<cases>.*)", re.DOTALL)
 _MARK = re.compile(r"⟦(?P<faithful>[^⟦⟧]*?)⇒(?P<faulty>[^⟦⟧]*?)@(?P<kind>\w+)⟧|⟪(?P<chatter>[^⟪⟫⟦⟧]*)⟫")
-_CALIBRATION_SHARE = 0.2
+CALIBRATION_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ class Row:
     @property
     def calibrates(self) -> bool:
         """A fifth of the source documents is kept from the adapters, so that the score is fitted on unseen text."""
-        return zlib.crc32(self.group.encode()) % 1000 < 1000 * _CALIBRATION_SHARE
+        return zlib.crc32(self.group.encode()) % 1000 < 1000 * CALIBRATION_SHARE
 
 
 def read_set(name: str, folder: Path) -> list[Row]:

@@ -7,6 +7,7 @@ import regex
 
 from upheld.core.analysis import links, wording
 from upheld.core.analysis.actions import Action, read_action
+from upheld.core.analysis.challengers import find_challenger
 from upheld.core.analysis.code import Code, read_code
 from upheld.core.analysis.conflicts import Conflict, find_conflict
 from upheld.core.analysis.denials import denied_passage
@@ -109,6 +110,10 @@ class Analysis:
     @cached_property
     def conflict(self) -> Conflict | None:
         return find_conflict(self.grounding, self.traces) if self.has_evidence else None
+
+    @cached_property
+    def challenger(self) -> Passage | None:
+        return find_challenger(self.grounding, self.traces) if self.has_evidence else None
 
     @cached_property
     def update(self) -> Update | None:

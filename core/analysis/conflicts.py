@@ -78,7 +78,7 @@ def _disputes(grounding: Grounding, match: Figure, rival: Figure) -> bool:
     if (ours.tool_call and theirs.tool_call) or is_part_of_a_name(rival) or not _differ_only_here(match, rival):
         return False
     is_reworded = not (match.cell and rival.cell) and names_the_same(grounding, match, rival)
-    is_same = (is_reworded and _share_names(grounding, ours, theirs)) or (
+    is_same = (is_reworded and share_names(grounding, ours, theirs)) or (
         bool(match.cell) == bool(rival.cell) and _are_twins(grounding, ours, theirs)
     )
     return is_same and not _are_in_sequence(grounding, ours, theirs)
@@ -130,7 +130,7 @@ def _share_a_subject(grounding: Grounding, carrier: Passage, other: Passage, dis
     """Two hotels may have two ratings: what the claim or the question names at the carrier must be at the other."""
     named = _named(grounding) - disputed
     is_there = named & grounding.terms_around(carrier) <= grounding.terms_around(other)
-    return is_there and _share_names(grounding, carrier, other, disputed)
+    return is_there and share_names(grounding, carrier, other, disputed)
 
 
 def _named(grounding: Grounding) -> set[str]:
@@ -139,7 +139,7 @@ def _named(grounding: Grounding) -> set[str]:
     return {term for term in named if not term[0].isdigit()}
 
 
-def _share_names(grounding: Grounding, carrier: Passage, other: Passage, disputed: Set[str] = frozenset()) -> bool:
+def share_names(grounding: Grounding, carrier: Passage, other: Passage, disputed: Set[str] = frozenset()) -> bool:
     index, named = grounding.request.index, _named(grounding) - disputed
     ours, theirs = index.opening_names(carrier.source), index.opening_names(other.source)
     return not (named & ours - theirs - other.terms.keys() and theirs - ours)

@@ -59,7 +59,7 @@ def find_update(grounding: Grounding, traces: Sequence[Trace]) -> Update | None:
     found = [*_of_figures(grounding, traces, passages), *_of_words(grounding, passages)]
     found += [Update(*pair, True) for pair in filter(None, [newer_result(grounding)])]
     update = max(found, key=lambda one: one.is_sure, default=None)
-    if not update or _is_about_before(grounding, update):
+    if not update or is_about_before(grounding, update.carrier, update.later):
         return None
     return update._replace(is_sure=update.is_sure and not _PAST_TENSE.search(statement.text))
 
@@ -106,7 +106,7 @@ def _of_figures(grounding: Grounding, traces: Sequence[Trace], passages: list[Pa
         later = (one for one in passages if is_later(index, one, old.passage) or _names_as_old(index, one, old))
         changes = [figure for one in later for figure in one.figures if _differs(old, figure)]
         for new in (*changes, *_corrections(grounding, old)):
-            if not _is_a_value(new) or _is_told(grounding, new.quantity):
+            if not _is_a_value(new) or is_told(grounding, new.quantity):
                 continue
             # The value may have been changed back.
             stands = (match for match in trace.matches if not is_old_value(match))
@@ -220,6 +220,10 @@ def _differs(old: Figure, other: Figure) -> bool:
     return is_comparable and compare(old.quantity, other.quantity) in (Agreement.DIFFERENT, Agreement.UNSETTLED)
 
 
+def states_another_value(old: Figure, other: Figure) -> bool:
+    return _differs(old, other) and _is_a_value(other)
+
+
 def _is_a_value(figure: Figure) -> bool:
     return not (is_old_value(figure) or _is_effective_date(figure) or is_part_of_a_name(figure))
 
@@ -233,16 +237,16 @@ def _is_settled(passage: Passage) -> bool:
     return not _UNSETTLED.search(passage.text)
 
 
-def _is_told(grounding: Grounding, value: Quantity) -> bool:
+def is_told(grounding: Grounding, value: Quantity) -> bool:
     figures = (figure for one in grounding.request.statements[:_MOST_STATEMENTS] for figure in one.figures)
     return any(compare(figure, value).rank >= Agreement.BOUND_DROPPED.rank for figure in figures)
 
 
-def _is_about_before(grounding: Grounding, update: Update) -> bool:
+def is_about_before(grounding: Grounding, carrier: Passage, later: Passage) -> bool:
     """It says so, or it or the question names an edition that the change does not have."""
     statement, question, index = grounding.statement, grounding.request.question, grounding.request.index
     if _LOOKS_BACK.search(f"{question.asked} {statement.reading}"):
         return True
     named = statement.all_terms.keys() | question.terms.keys()
-    edition = named & index.context_terms(update.carrier) - grounding.terms_around(update.later)
+    edition = named & index.context_terms(carrier) - grounding.terms_around(later)
     return any(any(map(str.isdigit, term)) for term in edition)

@@ -129,13 +129,13 @@ def _conversation(request: RequestContext, round_chars: int) -> Conversation:
 
 
 def _selected(analysis: Analysis) -> set[Passage]:
-    """An LLM can read more than the local model, so it also gets the runners-up, and where each figure stands."""
+    """An LLM can read more than the local model, so it also gets the runners-up and each figure's place."""
     if not analysis.has_evidence:
         return set()
     evidence = analysis.grounding.evidence
     figures = [figure for trace in analysis.traces for figure in (*trace.matches[:1], trace.rival) if figure]
     found = [*evidence.widened().passages, *evidence.ranked[:_RUNNERS_UP], *(figure.passage for figure in figures)]
-    return set(filter(evidence.allows, found))
+    return {one for one in (*found, analysis.challenger) if one and evidence.allows(one)}
 
 
 def _hints(analysis: Analysis) -> Hints:

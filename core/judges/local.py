@@ -10,6 +10,7 @@ from upheld.core.analysis.figures.tracing import passages_beyond
 from upheld.core.errors import ModelError
 from upheld.core.judges import reasons
 from upheld.core.judges.base import PENDING, score_check
+from upheld.core.judges.disputes import WORTH_A_SECOND_READING, dispute_doubt, dispute_input, disputed
 from upheld.core.judges.reader_input import reader_input
 from upheld.core.judges.score import Reading, features, logit, shipped_fit, sigmoid, unfitted_doubt
 from upheld.core.language.detect import ENGLISH
@@ -35,13 +36,19 @@ _PASSING_SCORE = 0.8
 _ABSTENTION = 0.05
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Assessment:
     reading: Reading
     """The last reader's."""
     doubt: float
     models: tuple[str, ...]
     is_fitted: bool = True
+    is_disputed: bool = False
+    """The doubt comes from another source's passage, not from the evidence."""
+
+    @property
+    def could_pass(self) -> bool:
+        return self.doubt < DOUBT_LIMITS["lenient"] and not self.reading.asserts_nothing
 
 
 class LocalJudge:
@@ -75,28 +82,49 @@ class LocalJudge:
         return [self._finding(one) if one else TOO_LONG for one in assessments]
 
     def _assess(self, model: ModelProcess, analyses: list[Analysis], seconds: float) -> list[_Assessment | None]:
-        fit, large = shipped_fit(), self._readers.large
-        is_fitted = model is self._readers.small and self._readers.adapters == fit.adapters
-        large = large if is_fitted and self._effort != "fast" else None
         model.start()
         ends_at, name = time.monotonic() + seconds, model.name
-        scale = fit.small if is_fitted else None
-        assessments = [
-            _Assessment(one, scale.doubt(features(one)) if scale else unfitted_doubt(one), (name,), is_fitted)
-            if one
-            else None
-            for one in read(CachedReader(model, self._scores), analyses, seconds)
-        ]
-        if large is None:
-            return assessments
+        readings = read(CachedReader(model, self._scores), analyses, seconds)
+        if model is not self._readers.small or self._readers.adapters != shipped_fit().adapters:
+            return [
+                _Assessment(one, unfitted_doubt(one), (name,), is_fitted=False) if one else None for one in readings
+            ]
+        scale = shipped_fit().small
+        assessments = [_Assessment(one, scale.doubt(features(one)), (name,)) if one else None for one in readings]
+        large = self._readers.large if self._effort != "fast" else None
+        if large:
+            assessments = self._read_again(large, assessments, ends_at)
+        return self._challenged(list(filter(None, (model, large))), assessments, ends_at)
+
+    def _read_again(
+        self, large: ModelProcess, assessments: list[_Assessment | None], ends_at: float
+    ) -> list[_Assessment | None]:
+        fit, assessments = shipped_fit(), assessments.copy()
         least, most = (0, 1) if self._effort == "thorough" else fit.second_reading
-        doubtful = {at: one.reading for at, one in enumerate(assessments) if one and least <= one.doubt <= most}
-        widened = [one.analysis.widened() for one in doubtful.values()]
-        again = read(CachedReader(large, self._scores), widened, max(ends_at - time.monotonic(), 0))
+        doubtful = {at: one for at, one in enumerate(assessments) if one and least <= one.doubt <= most}
+        widened = [one.reading.analysis.widened() for one in doubtful.values()]
+        again = read(CachedReader(large, self._scores), widened, _seconds_until(ends_at))
         for (at, first), second in zip(doubtful.items(), again, strict=True):
             if second:
-                assessments[at] = _Assessment(second, fit.both.doubt(features(first, second)), (name, large.name))
+                doubt = fit.both.doubt(features(first.reading, second))
+                assessments[at] = _Assessment(second, doubt, (*first.models, large.name))
         return assessments
+
+    def _challenged(
+        self, models: list[ModelProcess], assessments: list[_Assessment | None], ends_at: float
+    ) -> list[_Assessment | None]:
+        """A claim that could pass is as much in doubt as the likeliest dispute of it."""
+        claims = [one for one in assessments if one and one.could_pass and one.reading.analysis.challenger]
+        raised: dict[_Assessment, _Assessment] = {}
+        for count, model in enumerate(models, 1):
+            pairs = [dispute_input(one.reading.analysis) for one in claims]
+            outputs = self._scores.score(model, pairs, _seconds_until(ends_at))
+            doubts = {one: dispute_doubt(output) for one, output in zip(claims, outputs, strict=True) if output}
+            for one, doubt in doubts.items():
+                names = tuple(dict.fromkeys([*one.models, *(asked.name for asked in models[:count])]))
+                raised[one] = replace(one, doubt=doubt, models=names, is_disputed=True) if doubt > one.doubt else one
+            claims = [one for one, doubt in doubts.items() if doubt >= WORTH_A_SECOND_READING]
+        return [one and raised.get(one, one) for one in assessments]
 
     def _finding(self, assessment: _Assessment) -> Finding:
         reading, doubt = assessment.reading, assessment.doubt
@@ -106,13 +134,16 @@ class LocalJudge:
             doubt = max(doubt, DOUBT_LIMITS["lenient"])
         doubt = round(doubt, 4)
         score = sigmoid(logit(_PASSING_SCORE) + logit(self._strictness_limit) - logit(min(max(doubt, 1e-4), 1 - 1e-4)))
-        fault = [] if doubt < self._limit else reasons.faulty_words(grounding, reading.token_logits)
+        is_sound = doubt < self._limit or assessment.is_disputed
+        fault = [] if is_sound else reasons.faulty_words(grounding, reading.token_logits)
         if doubt < self._limit and reading.asserts_nothing:
             finding = reasons.NO_CLAIM
         elif not analysis.has_evidence:
             finding = NO_EVIDENCE
         elif doubt < self._limit:
             finding = reasons.support(spans_of("supports", _carriers(analysis)))
+        elif assessment.is_disputed:
+            finding = disputed(analysis, spans_of("supports", _carriers(analysis)))
         elif doubt < self._strictness_limit + _ABSTENTION:
             finding = reasons.abstention(grounding, spans_of("related", grounding.evidence.needed))
         else:
@@ -145,6 +176,10 @@ def read(model: Scorer, analyses: Sequence[Analysis], seconds: float) -> list[Re
         Reading.of(analysis, pair.hypothesis, output) if (output := outputs[pair]) else None
         for analysis, pair in zip(analyses, pairs, strict=True)
     ]
+
+
+def _seconds_until(ends_at: float) -> float:
+    return max(ends_at - time.monotonic(), 0)
 
 
 def _is_english(analysis: Analysis) -> bool:

@@ -5,7 +5,7 @@ from enum import Enum
 from upheld.core.schema.result import Verdict
 
 # Raise it with every change in how verdicts are decided, and add a line to docs/rules.md's changelog.
-RULES_VERSION = "3"
+RULES_VERSION = "4"
 
 
 class Rule(Enum):

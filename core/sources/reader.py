@@ -7,6 +7,7 @@ import regex
 
 from upheld.core.sources.excerpt import Excerpt
 from upheld.core.sources.grids import Grid
+from upheld.core.sources.headings import cut_at_headings, looks_like_a_heading
 from upheld.core.sources.json_tree import Json
 from upheld.core.sources.layout import Code, Part, read_layout
 from upheld.core.sources.passage import Context, Passage
@@ -18,7 +19,6 @@ from upheld.core.text.blocks import Block
 from upheld.core.text.markup import plain
 
 _LONGEST_HEADING_CHARS = 160
-_LONGEST_PLAIN_HEADING_WORDS = 6
 
 
 def read_source(source: int, text: str) -> list[Passage]:
@@ -45,7 +45,9 @@ class _Outline:
         if isinstance(part, Turn):
             self._start_turn(excerpt, part)
         elif isinstance(part, Block):
-            yield from self._block(excerpt, part, following)
+            blocks = [*cut_at_headings(excerpt.text, part)] if part.kind == "paragraph" and not self._turn else [part]
+            for block, after in zip(blocks, [*blocks[1:], following], strict=True):
+                yield from self._block(excerpt, block, after)
         elif isinstance(part, Grid):
             yield from read_table(excerpt, part, self._context())
         elif isinstance(part, Json):
@@ -67,7 +69,8 @@ class _Outline:
 
     def _block(self, excerpt: Excerpt, block: Block, following: Part | None) -> Iterator[Passage]:
         content = block.range.of(excerpt.text)
-        is_heading = block.kind == "heading" or (not self._turn and _is_plain_heading(content, block, following))
+        may_head = block.kind == "paragraph" and following is not None and not self._turn
+        is_heading = block.kind == "heading" or (may_head and looks_like_a_heading(content))
         if is_heading and len(content) <= _LONGEST_HEADING_CHARS:
             yield self._heading(excerpt, block)
             return
@@ -86,15 +89,3 @@ class _Outline:
         self._lead_ins.clear()
         self._turn = None
         return self._headings[level]
-
-
-def _is_plain_heading(content: str, block: Block, following: Part | None) -> bool:
-    """A few words alone in a paragraph, with no closing punctuation, before more text."""
-    return (
-        block.kind == "paragraph"
-        and following is not None
-        and (content[-1].isalpha() or (content.isupper() and content.endswith(")")))
-        and content[0].isupper()
-        and not regex.search(r"[\n:]", content)
-        and len(content.split()) <= _LONGEST_PLAIN_HEADING_WORDS
-    )

@@ -34,7 +34,7 @@ _CUTS = [regex.compile(rf"(?r){cut}") for cut in (r"[.!?]['\"”’)]*\s|[。！
 
 def split_sentences(text: str, block: Range) -> list[Range]:
     sentences: list[Range] = []
-    for line in _lines(text, block):
+    for line in unwrapped_lines(text, block):
         # Same length, so that offsets hold; the splitter would end a sentence at each line break.
         # It would also miss the abbreviation in "**Dr. Bell**".
         flat = regex.sub(r"[\r\n\f\0]|\G[*_]", " ", line.of(text))
@@ -54,7 +54,8 @@ def split_sentences(text: str, block: Range) -> list[Range]:
     return [sentence for sentence in sentences if any(character.isalnum() for character in sentence.of(text))]
 
 
-def _lines(text: str, block: Range) -> Iterator[Range]:
+def unwrapped_lines(text: str, block: Range) -> Iterator[Range]:
+    """Lines that were only wrapped stay together."""
     start = block.start
     wrapped = _WRAPPED_PARAGRAPH.search(text, *block)
     for line_break in _HARD_BREAK.finditer(text, *block):

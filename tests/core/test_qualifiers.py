@@ -72,6 +72,23 @@ def marked(answer, *sources, **fields):
         ("Sessions can be added late.", "Sessions can sometimes be added late.", "sometimes"),
         ("The council will close the pool.", "The council is considering closing the pool.", "is considering"),
         ("The launch moves to May.", "Dana proposed moving the launch to May.", "proposed"),
+        (
+            "You can hire a kayak.",
+            "You can hire a kayak. You must hold a swimming badge to do so.",
+            "You must hold a swimming badge to do so.",
+        ),
+        (
+            "The kiln can be booked overnight.",
+            "The kiln can be booked overnight. This requires a tutor's signature.",
+            "This requires a tutor's signature.",
+        ),
+        (
+            "Lockers are free.",
+            "The terms that follow are reserved for club coaches. Towels cost $2. Lockers are free.",
+            "The terms that follow are reserved for club coaches.",
+        ),
+        ("Hand-wash it.", "## Wool hats\nHand-wash it.\n## Straw hats\nWipe it clean.", "Wool"),
+        ("Descale it monthly.", "# Care\n## Cleaning for the Orla model\nDescale it monthly.", "the Orla model"),
     ],
 )
 def test_a_missing_qualifier_is_marked_in_the_premise(answer, source, qualifier):
@@ -98,6 +115,8 @@ def test_a_missing_qualifier_is_marked_in_the_premise(answer, source, qualifier)
         ("The studio pays 3% of sales.", "The studio pays 3% of sales. The studio must credit the composer.", None),
         ("Dana suggested moving the launch to May.", "Dana proposed moving the launch to May.", None),
         ("Cards are free.", "# Pellwick Everyday Account\nCards are free.", None),
+        ("Hand-wash it.", "## Wool hats\nHand-wash it.\n## Straw hats\nWipe it clean.", "How do I clean a wool hat?"),
+        ("Hand-wash it.", "## Routine care\nHand-wash it.\n## Late delivery\nWrite to us.", None),
     ],
 )
 def test_what_is_kept_or_beside_the_point_is_not_marked(answer, source, question):

@@ -145,6 +145,27 @@ def test_html_keeps_headings_and_items_and_its_offsets():
     assert passages[2].range.of(text) == "Shoes &amp; <b>boots</b> too"
 
 
+@pytest.mark.parametrize("line_break", ["\n", "\r\n", "\n\n"])
+@pytest.mark.parametrize("heading", ["Night staff", "NIGHT STAFF", "4.2 Night staff"])
+def test_a_heading_needs_no_blank_line_round_it(heading, line_break):
+    text = line_break.join(["Day staff", "Lunch is free.", heading, "Taxis are paid for.", "Keep the receipt."])
+    day, lunch, night, taxis, receipt = read(text)
+    assert (lunch.above, night.above, taxis.above, receipt.above) == ((day,), (), (night,), (night,))
+    assert night.range.of(text) == heading
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ola Brandt\nMill Lane\nNorth Tarrow\nWe open at nine.",
+        "Bring these.\nTowel\nGoggles\nPadlock\nLockers are free.",
+        "Send it to the\nHarbour Office before noon.",
+    ],
+)
+def test_a_line_of_an_address_a_list_or_a_wrapped_sentence_is_no_heading(text):
+    assert {passage.kind for passage in read(text)} == {"sentence"}
+
+
 def test_a_heading_in_capitals_may_end_in_brackets():
     heading, item = read("UPPER FLOORS (ROOMS 20-32)\n- Pets are not allowed.")
     assert item.above == (heading,)

@@ -195,6 +195,12 @@ def test_the_new_value_may_be_put_in_the_old_words(answer, sources):
     assert vetoes(answer, sources) == []
 
 
+def test_asking_for_an_age_is_not_asking_how_things_stood():
+    sources = ["The minimum age for drivers is 21.", "The minimum age for drivers has been raised to 25."]
+    assert vetoes("The minimum age for drivers is 21.", sources, "How old must I be?") == ["sources.superseded"]
+    assert vetoes("The minimum age for drivers is 21.", sources, "What did the old rule say?") == []
+
+
 def test_a_change_supersedes_only_once_it_is_made():
     assert vetoes("The fee is $10.", ["The fee is $10.", "The fee is now $12."]) == ["sources.superseded"]
     assert vetoes("Parking costs $10 a month.", PARKING) == ["sources.conflict"]

@@ -28,6 +28,12 @@ def test_a_dropped_scope_is_named_with_its_span(pulled_model):
     assert (span.role, span.start, span.source_hash) == ("qualifies", 0, content_hash(result.ledger_salt, REFUNDS))
 
 
+def test_only_the_first_call_looks_for_the_models(pulled_model, monkeypatch):
+    first = verify(PASS, [PASS])
+    monkeypatch.setattr("upheld.core.verifier.pull", lambda _: pytest.fail("It pulled again."))
+    assert outcome(verify(PASS, [PASS])) == outcome(first)
+
+
 def test_the_scope_kept_passes_and_a_wrong_figure_contradicts(check):
     assert (
         check("Annual plans get a full refund within 30 days of purchase.", REFUNDS).release_recommendation == "allow"

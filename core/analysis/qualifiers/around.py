@@ -26,6 +26,7 @@ _FOOTNOTE_SIGN = regex.compile(r"(?<=[\w%).])(?:\*{1,3}|[†‡])(?![\w*])|\[\^\
 _BOLD_OR_ITALIC = regex.compile(r"(?<![\w*])(\*{1,3})(?=\S)[^*\n]{1,300}\1")
 _TITLE_REACH = len("# ")
 _REACH_SENTENCES = 3
+_LONGEST_KIND = 3
 _FOOTNOTE_REACH_CHARS = 6_000
 
 
@@ -40,6 +41,8 @@ def around(grounding: Grounding, carrier: Passage) -> Iterator[Attached]:
             is_page_title = above.kind == "heading" and above.range.start <= _TITLE_REACH
             if is_plain or not is_page_title or _SCOPING_TITLE.search(above.text):
                 yield Attached("scope", scope[0].strip(": "), above, carrier, "above", is_plain)
+        elif above.kind == "heading" and _names_one_kind(index, above):
+            yield Attached("scope", above.text[above.words[0].start : above.words[-2].end], above, carrier, "above")
     if scope := _SCOPING_TITLE.search(index.sources[carrier.source].title or ""):
         yield Attached("scope", scope[0], carrier, carrier, "title")
     following = restriction_after(carrier)
@@ -69,6 +72,18 @@ def _has_sibling(index: SourceIndex, heading: Passage) -> bool:
         and other.source == heading.source
         and heading not in other.above
         for other in index.holding(next(reversed(heading.terms), ""))
+    )
+
+
+def _names_one_kind(index: SourceIndex, heading: Passage) -> bool:
+    """ "Knee braces" beside "Wrist braces": each says something of its own kind only."""
+    words = heading.words
+    if heading.speaker or not (1 < len(words) <= _LONGEST_KIND and all(word.term for word in words)):
+        return False
+    alike = (one for one in index.holding(words[-1].term) if one.kind == "heading" and one.source == heading.source)
+    return any(
+        one.above == heading.above and one.terms != heading.terms and one.words[-1].term == words[-1].term
+        for one in alike
     )
 
 

@@ -65,6 +65,8 @@ class Restatement:
             return closeness > 0
         if qualifier.origin in ("subject", "title") and not qualifier.is_plain:
             return closeness >= _CLOSE and not self._is_the_topic(qualifier)
+        if qualifier.origin == "above" and not qualifier.is_plain and self._is_the_topic(qualifier):
+            return False
         return closeness >= _LOOSE and not self._may_be_reworded(qualifier)
 
     @cached_property
