@@ -25,7 +25,13 @@ MISS_COST = 1.0
 CLAIM_SHARE = 0.3
 SHRINKAGE = 0.002
 # Weights shrink to 0, or for signs too rare to be weighed from these rows, to these.
-PRIOR_WEIGHTS = {"changed_later": -1.0, "miscount": -1.0, "limit_nearby": -1.0, "counted": 1.0}
+PRIOR_WEIGHTS = {
+    "changed_later": -1.0,
+    "miscount": -1.0,
+    "limit_nearby": -1.0,
+    "plain_limit_nearby": -1.5,
+    "counted": 1.0,
+}
 # The large reader reads this share of the claims in faithful chat answers, and none that is surely at fault.
 SECOND_READING_SHARE = 0.25
 SURELY_AT_FAULT = 0.93

@@ -14,9 +14,9 @@ from upheld.core.sources.passage import LINK_TARGET
 
 _LONGEST_TITLE_CHARS = 80
 # Most passages that are asked about dispute nothing, so a reader must be this sure for the claim to fail.
-_SURE = 0.7
+_SURE = 0.8
 # From this doubt of the small reader's, the large one decides.
-WORTH_A_SECOND_READING = 0.05
+WORTH_A_SECOND_READING = 0.01
 
 
 def dispute_pair(question: str, claim: str, title: str, passage: str) -> Pair:

@@ -101,6 +101,7 @@ def _alignment(analysis: Analysis, asserted: float) -> Features:
         "dropped_hedge": closeness * any(qualifier.type == "hedge" for qualifier in dropped),
         "dropped_qualifier": closeness * any(qualifier.type != "hedge" for qualifier in dropped),
         "limit_nearby": closeness * any(qualifier.origin in ("nearby", "above", "title") for qualifier in dropped),
+        "plain_limit_nearby": any(one.is_plain and one.origin == "nearby" for one in dropped),
         "changed_later": analysis.update is not None,
         "counted": any(trace.is_counted for trace in analysis.traces),
         "opinion": unbacked_opinion(grounding) is not None,

@@ -88,6 +88,7 @@ def marked(answer, *sources, **fields):
             "The terms that follow are reserved for club coaches.",
         ),
         ("Hand-wash it.", "## Wool hats\nHand-wash it.\n## Straw hats\nWipe it clean.", "Wool"),
+        ("Parking is free.", "Book desks online.\nPORTO CAMPUS\nParking is free.", "PORTO CAMPUS"),
         ("Descale it monthly.", "# Care\n## Cleaning for the Orla model\nDescale it monthly.", "the Orla model"),
     ],
 )
@@ -114,6 +115,7 @@ def test_a_missing_qualifier_is_marked_in_the_premise(answer, source, qualifier)
         ("The marathon starts at 9 am.", "The Dunmere Marathon starts at 9 am.", None),
         ("The studio pays 3% of sales.", "The studio pays 3% of sales. The studio must credit the composer.", None),
         ("Dana suggested moving the launch to May.", "Dana proposed moving the launch to May.", None),
+        ("The porter signs for parcels.", "With immediate effect, the porter signs for parcels.", None),
         ("Cards are free.", "# Pellwick Everyday Account\nCards are free.", None),
         ("Hand-wash it.", "## Wool hats\nHand-wash it.\n## Straw hats\nWipe it clean.", "How do I clean a wool hat?"),
         ("Hand-wash it.", "## Routine care\nHand-wash it.\n## Late delivery\nWrite to us.", None),
