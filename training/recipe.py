@@ -30,9 +30,9 @@ class Pruning:
 
 # The ranks keep the two files under 30 MB together.
 PRUNINGS = (
-    Pruning("small", SMALL_ADAPTER, "--count 36000 --seed 21", "--keep 0.62 --rank 112", 24),
+    Pruning("small", SMALL_ADAPTER, "--count 80000 --seed 21", "--keep 0.62 --rank 112", 24),
     Pruning(
-        "large", LARGE_ADAPTER, "--count 9000 --seed 22 --wide-share 0.9", "--keep 0.75 --rank 64 --sample 450", 12
+        "large", LARGE_ADAPTER, "--count 18000 --seed 22 --wide-share 0.9", "--keep 0.75 --rank 64 --sample 450", 12
     ),
 )
 

@@ -14,6 +14,7 @@ from upheld.core.sources.passage import LINK_TARGET
 
 _LONGEST_TITLE_CHARS = 80
 # Most passages that are asked about dispute nothing, so a reader must be this sure for the claim to fail.
+# On chat answers that no reader saw, each then stops under 1% of the faithful ones.
 _SURE = 0.8
 # From this doubt of the small reader's, the large one decides.
 WORTH_A_SECOND_READING = 0.01

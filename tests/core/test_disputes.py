@@ -1,7 +1,15 @@
 """Another source that disagrees in other words: which passage code picks, and what the readers make of it."""
 
+from contextlib import closing
+from statistics import mean
+
 import pytest
 from support.analysis import analyses
+from support.docs import ROOT
+
+from upheld.core.judges.disputes import dispute_doubt
+from upheld.core.model.readers import Readers
+from upheld.core.model.settings import ModelSettings
 
 QUESTION = "How long can I keep a borrowed tent?"
 CLAIM = "You can keep a borrowed tent for 14 days."
@@ -47,3 +55,17 @@ def test_another_figure_for_another_matter_is_no_dispute(check):
     other = "Damage to a borrowed tent must be reported within 2 days."
     assert challenger(CLAIM, LOANS, other) == other
     assert check(CLAIM, LOANS, other, question=QUESTION).release_recommendation == "allow"
+
+
+def test_the_large_reader_keeps_its_floor_on_disputes_that_it_never_saw(pulled_model, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
+    from training.dispute_pairs import written
+
+    pairs = [pair for bundle in list(written(calibrates=True))[::2] for pair in bundle]
+    with closing(Readers(ModelSettings())) as readers:
+        outputs = readers.large.score([(pair["premise"], pair["hypothesis"]) for pair in pairs], 300)
+    found = {True: [], False: []}
+    for pair, output in zip(pairs, outputs, strict=True):
+        found[pair["disputes"]].append(dispute_doubt(output) > 0.5)
+    assert mean(found[True]) >= 0.68
+    assert mean(found[False]) <= 0.2
