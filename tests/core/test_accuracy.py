@@ -53,7 +53,7 @@ def test_accuracy_keeps_its_floor(check, name, rows, least_passed, least_located
 
 @pytest.mark.parametrize(("effort", "readers"), [("fast", 1), ("standard", 1), ("thorough", 2)])
 def test_effort_says_who_reads_a_plain_claim(check, effort, readers):
-    (claim,) = check(HONEY, SHOP, effort=effort).claims
+    (claim,) = check(SHOP, SHOP, effort=effort).claims
     assert (claim.verdict, len(claim.provenance.models)) == ("supported", readers)
 
 

@@ -13,8 +13,8 @@ from upheld.core.model.settings import ModelSettings
 
 QUESTION = "How long can I keep a borrowed tent?"
 CLAIM = "You can keep a borrowed tent for 14 days."
-LOANS = {"title": "Kit loans", "text": "Members may keep a borrowed tent for 14 days. Stoves are not lent."}
-DISPUTE = "Every tent has to be back in our store within 7 days of being borrowed."
+LOANS = {"title": "Kit loans", "text": "A borrowed tent may be kept for 14 days. Stoves are not lent."}
+DISPUTE = "Nobody may hold on to a borrowed tent for longer than 7 days."
 STORE = {"title": "Store rules", "text": f"The store is behind the boathouse. {DISPUTE}"}
 
 
